@@ -18,6 +18,12 @@ class UsageError(HostcamError):
     exit_code = 2
 
 
+class CheckFailedError(HostcamError):
+    """The job was done, and what it found is what the user asked to fail on."""
+
+    exit_code = 3
+
+
 class LimitError(HostcamError):
     """The input is past one of the bounds in `limits`."""
 

@@ -1,5 +1,6 @@
 """JPEG to pixels and back. Images are BGR, as OpenCV has them."""
 
+import os
 from typing import cast
 
 import cv2
@@ -32,3 +33,11 @@ def resize(image: Image, width: int, height: int) -> Image:
     # Averaging is slow, and only pays once interpolation would skip pixels.
     method = cv2.INTER_AREA if image.shape[1] > 2 * width else cv2.INTER_LINEAR
     return cast(Image, cv2.resize(image, (width, height), interpolation=method))
+
+
+def opencv_path(path: str | os.PathLike[str]) -> str:
+    """As bytes, since OpenCV crashes on text that is not UTF-8. Its type hints know only text.
+
+    An absolute path cannot be taken for one of FFmpeg's network protocols.
+    """
+    return cast(str, os.fsencode(os.path.abspath(path)))

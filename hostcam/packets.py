@@ -67,8 +67,15 @@ class Loss:
 
 
 @dataclass(frozen=True, slots=True)
-class Resume:
-    """The stream is taken up in its middle: `tensors` is the JSON of what was described by then."""
+class Jump:
+    """A recording is taken up in its middle, so nothing that came before leads up to this."""
+
+    t: float
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """`tensors` is the JSON of all that was described by this time."""
 
     t: float
     tensors: str
@@ -81,4 +88,4 @@ class End:
     t: float
 
 
-Packet = End | Console | Video | Link | Notice | Loss | Resume
+Packet = End | Console | Video | Link | Notice | Loss | Jump | Checkpoint

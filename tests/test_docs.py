@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hostcam.cli.main import cli
+from hostcam.cli.group import cli
 from tests.analysis.compare import boards
 from tests.support import recordings, shared
 from tests.support.command import run

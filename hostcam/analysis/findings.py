@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hostcam.finding_codes import FindingCode
 from hostcam.packets import Link
 from hostcam.protocol import firmware
 from hostcam.protocol.dialects.inspection import CUT_AT_SCALE
 from hostcam.protocol.events import Described, Event, Finding, Log, Summary, Values
 from hostcam.tensors.spec import TensorSpec, format_shape
+
+# A code, what it is about, and its text. Each code is reported once for each such subject.
+_Suspicion = tuple[FindingCode, object, str]
 
 _HEADER_MISSED = (
     "Values are arriving, but the header that describes them was missed: the sketch prints it "
@@ -41,11 +45,14 @@ class ConsoleFindings:
                 self._reported.add((code, subject))
                 yield Finding(event.t, code, text)
 
-    def _suspicions(self, event: Event) -> Iterator[tuple[str, object, str]]:
+    def _suspicions(self, event: Event) -> Iterator[_Suspicion]:
         yield from self._missing_q_format(event)
         match event:
             case Log(level="info"):
                 pass
+            case Log(text=line, level="error") if line.startswith(firmware.FATAL):
+                subject = next(start for start in firmware.FATAL if line.startswith(start))
+                yield "firmware_error", subject, f"The firmware cannot do its job. It says: {line}"
             case Log(text=line):
                 yield from self._in_line(line)
             case Values(spec=None):
@@ -60,7 +67,7 @@ class ConsoleFindings:
             case Link(source="console", state="up"):
                 self._reported.clear()
 
-    def _missing_q_format(self, event: Event) -> Iterator[tuple[str, object, str]]:
+    def _missing_q_format(self, event: Event) -> Iterator[_Suspicion]:
         """NNoM prints Q-formats in a later table than shapes, so that is given time to come."""
         if isinstance(event, Described):
             lacking = any(spec.q_format and spec.scale_unusable for spec in event.tensors)
@@ -71,7 +78,7 @@ class ConsoleFindings:
             self._q_format_due = None
             yield "zero_scale", None, _NO_Q_FORMAT
 
-    def _in_line(self, line: str) -> Iterator[tuple[str, object, str]]:
+    def _in_line(self, line: str) -> Iterator[_Suspicion]:
         if CUT_AT_SCALE.search(line):
             self._died_describing = self._latest
         elif found := firmware.CRASH_DUMP.match(line):
@@ -104,7 +111,7 @@ def not_finite_text(spec: TensorSpec) -> str:
     )
 
 
-def _in_description(spec: TensorSpec) -> Iterator[tuple[str, object, str]]:
+def _in_description(spec: TensorSpec) -> Iterator[_Suspicion]:
     if not spec.fits:
         text = (
             f"{spec.key} has {spec.nbytes:,} bytes, which do not fit {spec.size:,} {spec.dtype} "

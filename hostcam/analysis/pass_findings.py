@@ -1,7 +1,7 @@
 """Findings about whole tensors: frozen, unwritten, saturated, not finite, too coarse."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from hostcam.analysis.families import Reading, families
 from hostcam.analysis.findings import not_finite_text
 from hostcam.analysis.frozen import Freeze
 from hostcam.analysis.options import DecodeOptions
+from hostcam.finding_codes import FindingCode
 from hostcam.packets import Link
 from hostcam.protocol.events import Described, Event, Finding, Frame, Pass, Summary, Values
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
@@ -87,7 +88,7 @@ class PassFindings:
         if ("frozen", first) not in self._reported and self._freeze.is_frozen(one, family):
             yield from self._once(one.t, "frozen", first, _FROZEN)
 
-    def _once(self, t: float, code: str, spec: TensorSpec, text: str) -> Iterator[Finding]:
+    def _once(self, t: float, code: FindingCode, spec: TensorSpec, text: str) -> Iterator[Finding]:
         if text and (code, spec) not in self._reported:
             self._reported.add((code, spec))
             yield Finding(t, code, text)
@@ -192,4 +193,8 @@ def _saturated(tensor: Tensor) -> str:
     )
 
 
-_TENSOR_CHECKS = {"not_finite": _not_finite, "constant": _constant, "saturated": _saturated}
+_TENSOR_CHECKS: dict[FindingCode, Callable[[Tensor], str]] = {
+    "not_finite": _not_finite,
+    "constant": _constant,
+    "saturated": _saturated,
+}

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from hostcam.errors import HostcamError, UsageError
+from hostcam.session import locks
 from hostcam.sources.serial_port import DEFAULT_BAUD
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -57,6 +58,7 @@ def refuse_to_overwrite(path: Path, force: bool, *inputs: str) -> None:
     taken = any(path.iterdir()) if path.is_dir() else os.path.lexists(path)
     if taken and not force:
         raise HostcamError(f"{path} already exists.", "Choose another name, or add --force.")
+    locks.refuse_if_in_use(path)
 
 
 def _size(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:

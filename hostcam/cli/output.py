@@ -1,12 +1,10 @@
 """Messages for the user, on standard error."""
 
-import contextlib
 import sys
 
 from hostcam.ui.text import printable
 
 
 def tell(*messages: str) -> None:
-    with contextlib.suppress(OSError):
-        for message in messages:
-            print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+    for message in messages:
+        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)

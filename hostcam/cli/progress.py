@@ -1,7 +1,6 @@
 """A progress bar for work that turns out to be long."""
 
 import contextlib
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,8 +13,6 @@ _STEPS = 200
 
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    # As an exception, being terminated clears up a half-written file like any other failure.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     visible_at, bar = time.monotonic() + _DELAY_S, None
     with contextlib.ExitStack() as stack:
 

@@ -3,14 +3,16 @@
 import contextlib
 import importlib
 import os
-import tempfile
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
+from hostcam import signals
 from hostcam.errors import HostcamError, UsageError
 from hostcam.packets import Console
 from hostcam.protocol.events import Event
+from hostcam.session import locks
 
 Items = Iterable[Console | Event]
 
@@ -55,18 +57,28 @@ def export(items: Items, path: Path, ending: str) -> None:
 def staged(path: Path) -> Iterator[Path]:
     """A place to write, whose content moves to `path` only if nothing is raised."""
     beside = path if path.is_dir() else path.absolute().parent
+    folder = beside / f".hostcam-{os.urandom(6).hex()}"
     try:
-        with tempfile.TemporaryDirectory(
-            prefix=".hostcam-", dir=beside, ignore_cleanup_errors=True
-        ) as folder:
-            draft = Path(folder, f"draft{path.suffix}")
-            yield draft
-            if draft.is_dir() and path.is_dir():
-                for earlier in path.glob("[0-9]" * 8 + "_*s.jpg"):  # only an export's own
-                    earlier.unlink()
-                for file in draft.iterdir():
-                    file.replace(path / file.name)
-            else:
-                draft.replace(path)
+        folder.mkdir(0o700)
+        draft = folder / f"draft{path.suffix}"
+        yield draft
+        with signals.uninterrupted():
+            _publish(draft, path)
     except OSError as error:
+        if error.filename and not Path(error.filename).absolute().is_relative_to(folder.absolute()):
+            raise  # another file's fault, such as the one being read
         raise HostcamError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        with signals.uninterrupted():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    if draft.is_dir() and path.is_dir():
+        for earlier in path.glob("[0-9]" * 8 + "_*s.jpg"):  # only an export's own
+            earlier.unlink()
+        for file in draft.iterdir():
+            file.replace(path / file.name)
+    else:
+        locks.refuse_if_in_use(path)
+        draft.replace(path)

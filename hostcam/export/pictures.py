@@ -1,5 +1,6 @@
 """The pictures, as a video or as files. The JPEGs pass untouched unless they are drawn on."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -20,6 +21,8 @@ from hostcam.protocol.jpeg import START, read_header
 
 _TICKS_A_SECOND = 1000
 _LEGIBLE_WIDTH = 512
+_SEGMENT = bytes.fromhex("18538067")  # Matroska's id for it
+_MKV_HEAD_BYTES = 256  # the segment starts after about 40
 
 
 def annotated(items: Items) -> Iterator[Event]:
@@ -72,21 +75,31 @@ def write_mkv(items: Items, path: Path) -> None:
     first = next(frames)
     size, raw = (first.width, first.height), [cv2.VIDEOWRITER_PROP_RAW_VIDEO, 1]
     mjpeg = cv2.VideoWriter.fourcc(*"MJPG")
-    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, mjpeg, _TICKS_A_SECOND, size, raw)
+    path.write_bytes(_SEGMENT)  # unlike OpenCV, this says why a file cannot be written
+    name = images.opencv_path(path)
+    writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, mjpeg, _TICKS_A_SECOND, size, raw)
     if not writer.isOpened():
         raise HostcamError("This OpenCV cannot write an .mkv.", "Export to a folder instead.")
-    tick, total = -1, 0
+    tick = -1
     try:
         for frame in chain([first], frames):
             tick = max(tick + 1, round((frame.t - first.t) * _TICKS_A_SECOND))
             writer.set(cv2.VIDEOWRITER_PROP_KEY_FLAG, 1)
             writer.set(cv2.VIDEOWRITER_PROP_PTS, tick)
             writer.write(np.frombuffer(frame.jpeg, np.uint8)[None])
-            total += len(frame.jpeg)
     finally:
         writer.release()
-    if path.stat().st_size < total:  # OpenCV does not report a failed write
+    if not _is_whole_mkv(path):  # OpenCV does not report a failed write
         raise OSError("not all of it was stored, so the disk may be full")
+
+
+def _is_whole_mkv(path: Path) -> bool:
+    """The last thing written is the size of the one segment, which reaches to the file's end."""
+    with path.open("rb") as file:
+        start = file.read(_MKV_HEAD_BYTES)
+    if not (found := re.search(re.escape(_SEGMENT) + rb"\x01(.{7})", start, re.DOTALL)):
+        return False
+    return found.end() + int.from_bytes(found[1]) == path.stat().st_size
 
 
 def _frames(items: Items) -> Iterator[Frame]:

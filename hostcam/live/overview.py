@@ -26,6 +26,7 @@ _LINGER_S = 0.3  # a finding or a crash can follow close on the first values
 _SETTLE_S = 3.0  # a description that no values follow has ended after this long
 _MOST_NOTICES = 12
 _FIRST_ELEMENTS = 4
+_ABOUT_THE_BOARD = ("board_crash", "npu_error", "firmware_error")  # and not about one model
 
 
 class Overview:
@@ -40,6 +41,7 @@ class Overview:
         self.input_needs = ""  # of a model file
         self._options = options
         self._done_at = math.inf
+        self._has_reconnected = False  # so what is known may be of an earlier sketch
 
     @property
     def has_model(self) -> bool:
@@ -51,37 +53,42 @@ class Overview:
         return families(self.tensors, self._options, outputs)
 
     def gather(self, session: Session, timeout: float, tell: Callable[[str], None]) -> None:
-        """Reads until the picture is complete. A saved log has no times, so all of it is read."""
+        """Reads a file to its end, for its last model, and a board until the picture is whole."""
         clock, live = session.capture.clock, session.is_live
+        is_pipe = live and session.capture.sources[0].can_wait
         while not session.finished:
             events = session.poll(0.05)
             for event in events:
-                if event.t > self._done_at:
+                if live and not is_pipe and event.t > self._done_at:
                     # What was held back until now is still about this description.
-                    return self.add(
-                        one for one in events if type(one) is Finding and one.t <= event.t
-                    )
+                    self.add(one for one in events if type(one) is Finding and one.t <= event.t)
+                    return
                 match event:
                     case Notice(text=text, level="warning" | "error"):
                         tell(text)
                     case Finding(code="header_missed", text=text) if live:
                         tell(text)
                 self._add(event)
-            if live and clock.now() > min(timeout, self._done_at):
+            # A pipe that runs ahead of the parser is pouring in a file, as `zcat` does.
+            is_pouring = is_pipe and not session.capture.queue.is_empty()
+            if live and clock.now() > (timeout if is_pouring else min(timeout, self._done_at)):
                 session.capture.stop()
-        return None
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
             self._add(event)
 
     def _add(self, event: Event) -> None:
+        if self._has_reconnected and isinstance(event, Described | Layers | Result | Pass):
+            self._has_reconnected = False
+            self._forget_model()
+            self.tensors, self.layers = (), ()
         match event:
             case Described(t, spec, tensors):
-                if spec.key == "out[0]" and (
-                    self.first or (spec.key in _keys(self.tensors) and tensors != self.tensors)
-                ):
+                if not set(self.tensors) <= set(tensors):
                     self._forget_model()
+                elif spec.io == "out" and (self.first_pass or (self.first and not self.first.spec)):
+                    self._forget_model()  # those were not all of this model's outputs
                 self.tensors, self._done_at = tensors, t + _SETTLE_S
             case Values(t, raw, spec) if self.first is None and (spec or not self.tensors):
                 self.first = Values(t, raw[:1], spec)
@@ -95,18 +102,17 @@ class Overview:
             case Layers(t, layers):
                 self.layers, self._done_at = layers, t + _SETTLE_S
             case Finding(t, code) if event.text not in (one.text for one in self.findings):
-                if code != "header_missed" or self.first is None or self.first.spec is None:
+                is_described = self.first and self.first.spec and not self._has_reconnected
+                if code != "header_missed" or not is_described:
                     self.findings.append(event)
             case Log(_, text, "warning" | "error") if len(self.notices) < _MOST_NOTICES:
                 if text not in (notice.text for notice in self.notices):
                     self.notices.append(event)
-            case Link(t, "console") if self.tensors and self.first is None:
-                self._done_at = t + _SETTLE_S  # a crash dump comes over a new connection
+            case Link(t, "console", state):
+                self._has_reconnected |= state == "up" and self.has_model
+                if self.tensors and self.first is None:
+                    self._done_at = t + _SETTLE_S  # a crash dump comes over a new connection
 
     def _forget_model(self) -> None:
         self.first = self.first_pass = self.outcome = None
-        self.findings = [one for one in self.findings if one.code in ("board_crash", "npu_error")]
-
-
-def _keys(tensors: tuple[TensorSpec, ...]) -> list[str]:
-    return [spec.key for spec in tensors]
+        self.findings = [one for one in self.findings if one.code in _ABOUT_THE_BOARD]

@@ -7,8 +7,7 @@ from hostcam.analysis.decoding import Decoding
 from hostcam.analysis.findings import ConsoleFindings
 from hostcam.analysis.options import DecodeOptions
 from hostcam.analysis.pass_findings import PassFindings
-from hostcam.live.checkpoints import known_tensors
-from hostcam.packets import Console, Link, Loss, Notice, Packet, Resume, Video
+from hostcam.packets import Checkpoint, Console, Jump, Link, Loss, Notice, Packet, Video
 from hostcam.protocol import records
 from hostcam.protocol.console import ConsoleParser
 from hostcam.protocol.description import Description, Hints
@@ -16,6 +15,7 @@ from hostcam.protocol.events import (
     DamagedPass,
     Described,
     Event,
+    Finding,
     Frame,
     Pass,
     Skipped,
@@ -23,6 +23,7 @@ from hostcam.protocol.events import (
     Values,
 )
 from hostcam.protocol.video import VideoParser
+from hostcam.session.checkpoints import known_tensors
 from hostcam.tensors.spec import TensorSpec
 
 # Sees every parsed event, and gives the events that follow from it.
@@ -36,11 +37,8 @@ class Pipeline:
         self._hints = hints
         self.options = options
         self.video_link: Link | None = None
-        self._analysers: list[Analyser] = [
-            ConsoleFindings().check,
-            PassFindings(options).check,
-            Decoding(options).check,
-        ]
+        self.findings: dict[str, Finding] = {}  # the first of each code
+        self._analysers = _new_analysers(options)
         self._counts = Counter[str]()
         self._t = 0.0
         self.report_from: float | None = None  # what comes before is parsed only to be in step
@@ -74,8 +72,10 @@ class Pipeline:
         self._t = max(self._t, packet.t)
         events: list[Event] = []
         if self.report_from is not None and packet.t >= self.report_from:
-            events += (Described(self.report_from, spec, self.tensors) for spec in self.tensors)
-            self.report_from = None
+            # Each finding is raised once, so new analysers say again what still holds.
+            start, self.report_from = self.report_from, None
+            self._analysers = _new_analysers(self.options)
+            events += self.analyse(Described(start, spec, self.tensors) for spec in self.tensors)
             self._run_up = self.summary
         events += self.analyse(self._parse(packet))
         return events if self.report_from is None else []
@@ -104,18 +104,25 @@ class Pipeline:
                 yield packet
             case Notice():
                 yield packet
-            case Resume(t):
-                # To all that follows, a jump is a new connection whose header is already known.
-                self._t, self._description = t, Description(self._hints)
+            case Jump(t):
+                self._t = t
                 self._console = ConsoleParser(self._description)
-                yield Link(t, "console", "up", "recording")
-                yield from self._description.assume(t, self._hints.tensors)
-                for spec in known_tensors(packet):
+                yield from self._start_anew(t)
+            case Checkpoint(t) if (tensors := known_tensors(packet)) != self.tensors:
+                if self._description.is_boards_own:
+                    yield from self._start_anew(t)
+                for spec in tensors:
                     yield from self._description.learn(t, spec)
             case Loss(t, what, count):
                 self._counts["bad_frames" if what == "bad_frames" else "dropped"] += count
                 if what == "console":  # the lines on either side of the gap must not be joined
                     yield from self._restart_console(t, self._description)
+
+    def _start_anew(self, t: float) -> Iterator[Event]:
+        """To all that follows, another place in a recording is a new connection."""
+        self._description.forget()
+        yield Link(t, "console", "up", "recording")
+        yield from self._description.assume(t, self._hints.tensors)
 
     def _restart_console(self, t: float, description: Description) -> Iterator[Event]:
         yield from self._console.close(t, cut_off=True)
@@ -127,6 +134,9 @@ class Pipeline:
         events: list[Event] = []
         for event in parsed:
             derived = [one for analyser in self._analysers for one in analyser(event)]
+            for finding in derived:
+                if isinstance(finding, Finding) and self.report_from is None:
+                    self.findings.setdefault(finding.code, finding)
             if isinstance(event, Values):
                 # Where a run of lines ends depends on the reads, so its findings go before it.
                 events += [*derived, event]
@@ -136,3 +146,7 @@ class Pipeline:
                 if counter := _COUNTERS.get(type(event)):
                     self._counts[counter] += 1
         return events
+
+
+def _new_analysers(options: DecodeOptions) -> list[Analyser]:
+    return [ConsoleFindings().check, PassFindings(options).check, Decoding(options).check]

@@ -10,7 +10,7 @@ _OVERHEAD_BYTES = 200  # what any packet costs, so that tiny ones are bounded to
 _BACKLOG_BYTES = 4 * MIB  # a source that can wait has no reason to run further ahead
 # A link change outlasts the rest, since without it a new model would be read with the old scale.
 _SHARES = {Video: 0.75, Link: 1.25}
-_BATCH_BYTES = MIB // 2
+BATCH_BYTES = MIB // 2
 
 
 class PacketQueue:
@@ -51,11 +51,12 @@ class PacketQueue:
                 self._changed.wait_for(self._is_due, linger)
                 self._lingering = False
 
-    def take(self) -> list[Packet] | None:
+    def take(self, most_bytes: int = BATCH_BYTES) -> list[Packet] | None:
         """The next few packets, if any. None once the queue is closed and empty."""
         with self._changed:
-            batch, floor = [], self._bytes - _BATCH_BYTES
+            batch, floor = [], self._bytes - most_bytes
             while self._packets and self._bytes > floor:
+                self._split_first(most_bytes)
                 batch.append(self._packets.popleft())
                 self._bytes -= _cost(batch[-1])
                 self._pictures -= isinstance(batch[-1], Video)
@@ -63,6 +64,19 @@ class PacketQueue:
                 self._report_losses()
             self._changed.notify_all()
             return None if self._closed and not batch else batch
+
+    def discard(self) -> int:
+        """Empties the queue. Gives the number of console and video packets that it held."""
+        with self._changed:
+            count = sum(isinstance(packet, Console | Video) for packet in self._packets)
+            count += sum(loss.count for loss in self._losses.values())
+            self._packets.clear()
+            self._losses.clear()
+            self._bytes = self._pictures = 0
+            return count
+
+    def is_empty(self) -> bool:
+        return not self._packets
 
     def fork(self, capacity: int, opening: list[Packet]) -> "PacketQueue":
         """A second queue that starts with `opening`, then what this one still holds."""
@@ -82,6 +96,13 @@ class PacketQueue:
         if self._closed or not self._lingering:
             return self._closed or bool(self._packets)
         return self._bytes > MIB or (self._pictures_now and self._pictures > 0)
+
+    def _split_first(self, most_bytes: int) -> None:
+        first = self._packets[0]
+        if isinstance(first, Console) and len(first.data) > most_bytes:
+            self._packets[0] = Console(first.t, first.data[most_bytes:])
+            self._packets.appendleft(Console(first.t, first.data[:most_bytes], first.starts_line))
+            self._bytes += _OVERHEAD_BYTES
 
     def _append(self, packet: Packet) -> None:
         self._packets.append(packet)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hostcam.errors import HostcamError
 from hostcam.live.queue import PacketQueue
-from hostcam.packets import End, Loss, Resume
-from hostcam.session.format import BEFORE_THE_SESSION
+from hostcam.packets import Checkpoint, End, Loss
+from hostcam.session import locks
 from hostcam.session.writer import PacketWriter, create_private
 
 _FLUSH_S = 0.18  # bounds what a kill loses
@@ -24,17 +24,18 @@ class Recorder:
         self.dropped = 0
         self.error: HostcamError | None = None
         self._queue = queue
-        self._notes: deque[Resume] = deque()
+        self._notes: deque[Checkpoint] = deque()
         self._done = threading.Event()
         try:
             self._file = create_private(path)
         except OSError as error:
             queue.close()
             raise HostcamError(f"Cannot create {path}: {error.strerror}.") from error
+        locks.hold(self._file, path)
         self._start_ns = start_ns
         threading.Thread(target=self._run, name="recorder", daemon=True).start()
 
-    def note(self, described: Resume) -> None:
+    def note(self, described: Checkpoint) -> None:
         """Stores what the parsers know by now, so that a replay can start after the header."""
         self._notes.append(described)
 
@@ -53,12 +54,12 @@ class Recorder:
             self._write_all(PacketWriter(self._file, self._start_ns))
             self._file.flush()
             os.fsync(self._file.fileno())
-        except OSError as error:
+        except Exception as error:
             self._fail(error)
         finally:
             finished.set()
             syncer.join()
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):  # after a sync, only a failed write can fail again
                 self._file.close()
             self._done.set()
 
@@ -73,12 +74,11 @@ class Recorder:
         """False once the queue has closed."""
         while packets := self._queue.take():
             for packet in packets:
-                opens = isinstance(packet, Resume) and Resume(BEFORE_THE_SESSION, packet.tensors)
-                writer.write(opens or packet)
+                writer.write(packet)
                 if isinstance(packet, Loss) and packet.what != "bad_frames":
                     self.dropped += packet.count
         while self._notes:
-            writer.write(self._notes.popleft())
+            writer.note(self._notes.popleft())
         return packets is not None
 
     def _keep_synced(self, finished: threading.Event) -> None:
@@ -91,9 +91,13 @@ class Recorder:
                 except OSError as error:
                     self._fail(error)
 
-    def _fail(self, error: OSError) -> None:
+    def _fail(self, error: Exception) -> None:
         self._queue.close()
+        hint = "What was written so far can be read."
+        if isinstance(error, OSError) and error.strerror:
+            cause, hint = error.strerror, f"{hint} Check that the disk is there and has room."
+        else:
+            cause = repr(error)
         self.error = self.error or HostcamError(
-            f"Recording to {self.path} has stopped: {error.strerror}.",
-            "What was written so far can be read. Free some disk space before recording again.",
+            f"Recording to {self.path} has stopped: {cause}.", hint
         )

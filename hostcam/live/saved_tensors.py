@@ -1,6 +1,8 @@
 """Tensors saved without a console, as the events that a board would have given."""
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +16,17 @@ from hostcam.live.wiring import is_recording
 from hostcam.packets import Notice
 from hostcam.protocol import passes
 from hostcam.protocol.events import Described, Event, Pass
+from hostcam.sources.console_file import as_utf8
 from hostcam.tensors import sima
 from hostcam.tensors.layouts import dense
 from hostcam.tensors.npz import read_npz
 from hostcam.tensors.spec import Tensor, TensorSpec
+
+# Control characters other than a tab or a colour code's, and what was no UTF-8.
+_NOT_TEXT = re.compile("[\0-\x08\x0a-\x1a\x1c-\x1f\x7f\ufffd]")
+_SAMPLE_BYTES = 1 << 16
+_TEXT_SHARE = 0.5  # real logs reach 0.93 or more, and real tensors of some size 0.12
+_SHORTEST_TEXT = 8  # "1 2 3 4" and its newline. A few bytes of a tensor can be text by chance
 
 
 def saved_tensors(
@@ -28,7 +37,7 @@ def saved_tensors(
         found: Iterable[Event] = (
             Pass(0, number, *one) for number, one in enumerate(read_npz(path), 1)
         )
-    elif settings.spec and path.is_file() and not _has_passes(path):
+    elif settings.spec and path.is_file() and not _is_console(path):
         found = _dump(read_bounded(path, limits.PASS_BYTES), settings, padding)
     else:
         return None
@@ -47,11 +56,24 @@ def _analysed(found: Iterable[Event], pipeline: Pipeline) -> Iterator[Event]:
     yield pipeline.summary
 
 
-def _has_passes(path: Path) -> bool:
+def _is_console(path: Path) -> bool:
+    if is_recording(path) or path.suffix.lower() in (".log", ".txt"):
+        return True
     marker = f"{passes.PREFIX}data ".encode()
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(limits.MIB), b"")
-        return is_recording(path) or any(marker in block.replace(b"\0", b"") for block in blocks)
+        blocks = as_utf8(iter(lambda: file.read(limits.MIB), b""))
+        first = next(blocks, b"")
+        return _is_text(first[:_SAMPLE_BYTES]) or any(
+            marker in one for one in chain([first], blocks)
+        )
+
+
+def _is_text(data: bytes) -> bool:
+    """Whether most of it is whole lines of text. A board's reset leaves some junk among those."""
+    text = data.decode(errors="replace")
+    lines = re.split(r"[\r\n]", text)[:-1]
+    clean = sum(len(line) + 1 for line in lines if line and not _NOT_TEXT.search(line))
+    return clean >= _SHORTEST_TEXT and clean > _TEXT_SHARE * len(text)
 
 
 def _dump(data: bytes, settings: Settings, padding: sima.Padding | None) -> list[Event]:

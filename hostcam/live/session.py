@@ -1,25 +1,31 @@
 """A running session: the sources, the pipeline and, if asked, a recording."""
 
 import dataclasses
+import math
 import threading
 import time
+import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from hostcam.errors import HostcamError, LimitError
 from hostcam.live.capture import Capture
-from hostcam.live.checkpoints import Checkpoints, checkpoint
 from hostcam.live.pipeline import Pipeline
+from hostcam.live.queue import BATCH_BYTES
 from hostcam.packets import Console, End, Notice, Packet
-from hostcam.protocol.events import Event, Skipped, Summary
+from hostcam.protocol.events import Event, Finding, Skipped, Summary
+from hostcam.session.checkpoints import CheckpointTimer, checkpoint
 from hostcam.sources.base import Device, Source
 from hostcam.sources.serial_port import SerialPort
 
 if TYPE_CHECKING:
     from hostcam.live.recorder import Recorder
     from hostcam.sources.board_stream import BoardStream
+
+# Parsers that keep up have finished 0.2 s after the readers. Longer would be felt after a key.
+_QUITTING_S = 1.0
 
 _E = TypeVar("_E", bound=Event)
 _S = TypeVar("_S", bound=Source)
@@ -33,16 +39,22 @@ class Session:
         self.finished = False
         self._recorders: list[Recorder] = []
         self._unread: deque[Event] = deque()
-        self._checkpoints = Checkpoints()
+        self.unread_packets = 0  # left in the queue by `quit`
+        self._checkpoints = CheckpointTimer()
+        self._quit_at = math.inf
+        # A script may drop its session, or exit, without closing it.
+        self._finalizer = weakref.finalize(self, _close_abandoned, capture, self._recorders)
         self._lock = threading.Lock()  # a recording starts between two batches, never inside one
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self.close()
-        if self.recording_error and kind is None:
-            raise self.recording_error
+        try:
+            self.close()
+        except HostcamError:
+            if kind is None:  # else the earlier failure is the one to report
+                raise
 
     def __iter__(self) -> Iterator[Event]:
         """Every event, until the source ends. A live one never does."""
@@ -64,7 +76,11 @@ class Session:
         raise HostcamError(f"No {kind.__name__} event came {when}.")
 
     def poll(
-        self, timeout: float = 0.25, linger: float = 0, pictures_now: bool = False
+        self,
+        timeout: float = 0.25,
+        linger: float = 0,
+        pictures_now: bool = False,
+        most_bytes: int = BATCH_BYTES,
     ) -> list[Event]:
         """The next events, or none after the timeout. The last of all is a Summary.
 
@@ -72,8 +88,10 @@ class Session:
         """
         self.capture.queue.await_packets(timeout, linger, pictures_now)
         with self._lock:
-            packets = self.capture.queue.take()
             events: list[Event] = []
+            if time.monotonic() > self._quit_at:
+                events += self._give_up_backlog()
+            packets = self.capture.queue.take(most_bytes)
             for packet in packets or ():
                 events += self.pipeline.feed(packet)
                 if self.recorder and (
@@ -91,7 +109,13 @@ class Session:
     def summary(self) -> Summary:
         summary = self.pipeline.summary
         unrecorded = max((recorder.dropped for recorder in self._recorders), default=0)
-        return dataclasses.replace(summary, dropped=max(summary.dropped, unrecorded))
+        unparsed = summary.dropped + self.unread_packets
+        return dataclasses.replace(summary, dropped=max(unparsed, unrecorded))
+
+    @property
+    def findings(self) -> Iterable[Finding]:
+        """The first finding of each code. The view stays up to date."""
+        return self.pipeline.findings.values()
 
     @property
     def recording_error(self) -> HostcamError | None:
@@ -148,15 +172,47 @@ class Session:
         if recorder:
             recorder.close(End(self.capture.clock.now()) if self.is_live else None)
 
+    def quit(self) -> None:
+        """Stops the sources. All that arrived is recorded, but a long backlog is not parsed."""
+        self.capture.stop()
+        self._quit_at = min(self._quit_at, time.monotonic() + _QUITTING_S)
+
     def close(self) -> None:
+        """Lets go of the board and finishes the recording. Raises if that has failed."""
+        self._finalizer.detach()
+        _close(self.capture, self._recorders)
+
+    def _give_up_backlog(self) -> Iterator[Notice]:
         self.capture.close()
-        self.stop_recording()
+        if count := self.capture.queue.discard():
+            self.unread_packets += count
+            text = "hostcam was stopped before it had parsed all that arrived."
+            if self.recorder:
+                text += " The recording has all of it."
+            yield Notice(self.pipeline.summary.t, text)
 
     def _finish(self) -> list[Event]:
         self.finished = True
         if self.capture.error:
             raise self.capture.error
         return [*self.pipeline.finish(), self.summary]
+
+
+def _close(capture: Capture, recorders: list["Recorder"]) -> None:
+    capture.close()
+    for recorder in recorders:
+        recorder.close(None)
+    for recorder in recorders:
+        if recorder.error:
+            raise recorder.error
+
+
+def _close_abandoned(capture: Capture, recorders: list["Recorder"]) -> None:
+    # The garbage collector can call this on one of the session's own threads, which must not wait.
+    if threading.current_thread().daemon:
+        capture.stop()
+    else:
+        _close(capture, recorders)
 
 
 def refusing_oversize(source: Source, events: list[Event]) -> list[Event]:

@@ -22,7 +22,8 @@ _CLASSES_HEAD_BYTES = 6
 def read_prediction(found: list[tuple[int, bytes]], name: Namer) -> Prediction | None:
     kinds = {kind for kind, _ in found}
     if kinds.isdisjoint((Record.BOXES, Record.KEYPOINTS, Record.IMAGE_CLASSES)):
-        return None
+        # Several post-processors send only their time when they have found nothing.
+        return Prediction(detections=()) if Record.INFERENCE_TIME in kinds else None
     keypoints, bones = _pose(found)
     top = (one for value in _values(found, Record.IMAGE_CLASSES) for one in _classes(value, name))
     return Prediction(

@@ -18,8 +18,8 @@ from hostcam.protocol.dialects.st_n6 import StN6
 from hostcam.protocol.events import Event, Log, Skipped
 from hostcam.protocol.lines import LineSplitter
 from hostcam.protocol.samples import SampleFilter
-from hostcam.protocol.value_lines import split_runs
-from hostcam.tensors.spec import Array, TensorSpec
+from hostcam.protocol.value_lines import Run, split_runs
+from hostcam.tensors.spec import TensorSpec
 
 # The first to take a line has it, so the plotter, which is the least particular, comes last.
 DIALECTS: tuple[type[Dialect], ...] = (Inspection, Nnom, Rknn, StCube, StN6, EdgeImpulse, Plotter)
@@ -41,6 +41,7 @@ class ConsoleParser:
         self._speaker: Dialect | None = None  # the dialect that took the last line
         self._speaker_tag: str | None = None  # ESP-IDF's tag on that line
         self._samples = SampleFilter()
+        self._dialect_has_listed = False  # has described tensors since the last value line
 
     @property
     def unfinished(self) -> str:
@@ -53,12 +54,13 @@ class ConsoleParser:
             elif block.may_lack_start:
                 yield from self._first_line(t, block.text.decode(errors="replace").rstrip())
             else:
-                for text, rows in split_runs(block.text):
-                    yield from self._text(t, text) if rows is None else self._values(t, text, rows)
+                for run in split_runs(block.text):
+                    yield from self._text(t, run.text) if run.rows is None else self._values(t, run)
 
     def close(self, t: float, cut_off: bool) -> Iterator[Event]:
         """Ends the connection. An unfinished line is only text if its numbers may be cut."""
         line = self.unfinished
+        self._splitter.is_neuro_n6 |= bool(firmware.SIGNATURE.search(line.encode()))
         if line.startswith(passes.PREFIX):
             # Its checksum shows whether it is whole. An editor may have dropped the last newline.
             yield from self._pass_line(t, line, count_damage=cut_off)
@@ -66,8 +68,10 @@ class ConsoleParser:
             yield from self._line(t, line)
         elif line:
             yield from self._interrupt(t)
-            yield Log(t, line, self._levels.of(line))
+            yield self._log(t, line)
         yield from self._interrupt(t)
+        if not line:
+            yield from self._end_dialects_list(t)
         yield from self._passes.close(t, cut_off)
 
     def _first_line(self, t: float, line: str) -> Iterator[Event]:
@@ -75,12 +79,13 @@ class ConsoleParser:
         if line and not is_rest_of_a_pass:
             yield from self._line(t, line)
 
-    def _values(self, t: float, text: bytes, rows: Array) -> Iterator[Event]:
-        for part in self._samples.sort(t, text, rows, self._description.get("out", 0)):
+    def _values(self, t: float, run: Run) -> Iterator[Event]:
+        for part in self._samples.sort(t, run, self._description.get("out", 0)):
             if isinstance(part, bytes):
                 yield from self._text(t, part)
             else:
                 yield from self._interrupt(t)
+                yield from self._end_dialects_list(t)
                 yield part
 
     def _text(self, t: float, text: bytes) -> Iterator[Event]:
@@ -99,6 +104,7 @@ class ConsoleParser:
             self.damaged_lines += count_damage
         elif meaning:
             yield from self._events(t, meaning)
+            self._dialect_has_listed = False  # the end of a pass ends its list
 
     def _line(self, t: float, line: str) -> Iterator[Event]:
         # The sketch may have left a line of its own unfinished.
@@ -125,11 +131,18 @@ class ConsoleParser:
                 return
         if self._speaker and not self._is_aside(line, tag):
             yield from self._interrupt(t)
-        yield Log(t, line, self._levels.of(line))
+        yield self._log(t, line)
+
+    def _log(self, t: float, line: str) -> Log:
+        return Log(t, line, self._levels.of(line) if self._splitter.is_neuro_n6 else "info")
+
+    def _end_dialects_list(self, t: float) -> list[Event]:
+        is_open, self._dialect_has_listed = self._dialect_has_listed, False
+        return self._description.end_list(t) if is_open else []
 
     def _is_aside(self, line: str, tag: str | None) -> bool:
         """Whether another task printed the line, so that the speaker may not have finished."""
-        from_firmware = firmware.LINE_START.match(line.encode())
+        from_firmware = self._splitter.is_neuro_n6 and firmware.LINE_START.match(line.encode())
         return bool(from_firmware) or tag not in (None, self._speaker_tag)
 
     def _interrupt(self, t: float) -> Iterator[Event]:
@@ -143,7 +156,7 @@ class ConsoleParser:
     def _events(self, t: float, meaning: Meaning) -> Iterator[Event]:
         for item in meaning:
             if isinstance(item, TensorSpec):
-                self._samples.in_step = True
+                self._samples.in_step = self._dialect_has_listed = True
                 yield from self._description.learn(t, item)
             else:
                 yield item

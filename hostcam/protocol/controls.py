@@ -52,7 +52,15 @@ class Controls:
 @dataclass(frozen=True)
 class Change:
     commands: list[bytes]
-    expected: dict[str, float]  # what the next announcement should show
+    expected: dict[str, float]  # the tunables' new values
+
+
+def reported_forms(value: float) -> set[float]:
+    """How the board may announce a value that it holds. It cuts a float32 down to thousandths."""
+    (stored,) = struct.unpack("f", struct.pack("f", value))
+    if isinstance(value, int) or abs(stored) >= abs(value):
+        return {value}
+    return {value, (round(value * _FLOAT_STEPS) - math.copysign(1, value)) / _FLOAT_STEPS}
 
 
 def read_tunables(value: bytes) -> Iterator[Tunable]:
@@ -97,7 +105,7 @@ def plan(controls: Controls, assignments: Sequence[str]) -> Change:
             steps = _FLOAT_STEPS if tunable.kind == "float" else 1
             number = round(_tunable_value(tunable, text) * steps)
             commands.append(_TUNE.pack(b"TUN0", tunable.id, _KINDS.index(tunable.kind), number))
-            expected[name] = number / steps
+            expected[name] = number / steps if tunable.kind == "float" else number
         elif name in (controls.camera or ()):
             camera[name] = text.lower()
         else:

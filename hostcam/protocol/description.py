@@ -33,6 +33,13 @@ class Description:
         self._hints = hints
         self._specs: dict[tuple[str, int], TensorSpec] = {}
         self._stand_ins = False
+        self.listed = 0  # how many outputs the board's latest list has had
+        self._list_has_ended = False
+        self._lists_between_values = False
+
+    @property
+    def is_boards_own(self) -> bool:
+        return bool(self._specs) and not self._stand_ins
 
     @property
     def tensors(self) -> tuple[TensorSpec, ...]:
@@ -40,6 +47,21 @@ class Description:
 
     def get(self, io: str, index: int) -> TensorSpec | None:
         return self._specs.get((io, index))
+
+    def forget(self) -> None:
+        self._specs.clear()
+        self._stand_ins = False
+
+    def end_list(self, t: float) -> list[Event]:
+        """The board has listed its outputs. Any known beyond those were an earlier model's."""
+        self._list_has_ended = True
+        gone = [key for key in self._specs if key[0] == "out" and key[1] >= self.listed]
+        first = self.get("out", 0)
+        if not (gone and first) or self._lists_between_values:
+            return []
+        for key in gone:
+            del self._specs[key]
+        return [Described(t, first, self.tensors)]
 
     def assume(self, t: float, tensors: tuple[TensorSpec, ...]) -> list[Event]:
         events = [event for spec in tensors for event in self.learn(t, spec)]
@@ -49,6 +71,8 @@ class Description:
     def learn(self, t: float, spec: TensorSpec) -> list[Event]:
         spec = self._hints.correct(spec)
         known = self.get(spec.io, spec.index)
+        if spec.io == "out":
+            self._count_listed(spec.index)
         if self._stand_ins:
             self._specs.clear()
             self._stand_ins = False
@@ -63,6 +87,14 @@ class Description:
             text = f"--dtype does not apply to {spec.key}: its description shows {spec.dtype}."
             events.append(Notice(t, text))
         return events
+
+    def _count_listed(self, index: int) -> None:
+        if index == 0:
+            self.listed = 0
+        elif self._list_has_ended and index == self.listed:
+            # A sketch that prints values after each header. Its list has no end to go by.
+            self._lists_between_values = True
+        self.listed, self._list_has_ended = max(self.listed, index + 1), False
 
 
 def _completes(spec: TensorSpec, known: TensorSpec) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
+from hostcam.finding_codes import FindingCode
 from hostcam.packets import Level, Link, LinkKind, Notice
 from hostcam.protocol.controls import Controls
 from hostcam.protocol.prediction import Prediction
@@ -144,7 +145,7 @@ class Finding:
     """Something is wrong: `text` gives the likely cause and the next step."""
 
     t: float
-    code: str
+    code: FindingCode
     text: str
 
 

@@ -76,7 +76,7 @@ class FrameParser:
             if whole is None and start >= overdue:
                 break
             if span and whole:
-                yield Video(t, self._bytes(span.picture, span.end), self._records(span))
+                yield Video(t, self._picture(span), self._records(span))
                 position, self._in_step, self._joined = span.end, True, True
             else:
                 yield from self._reject(t, span)
@@ -111,20 +111,23 @@ class FrameParser:
         """Whether a frame is whole, or None until enough has arrived to tell."""
         buffer = self._buffer
         if span.picture == span.end:
-            return self._judge_records(span, patient) if len(buffer) >= span.end else None
+            return self._judge_by_headers(span, patient) if len(buffer) >= span.end else None
         if not jpeg.START.startswith(buffer[span.picture : span.picture + 2]):
             return False
         if len(buffer) < span.end:
             return None
-        if span.end - span.picture < _SMALLEST_JPEG or not buffer.endswith(jpeg.END, 0, span.end):
+        if span.end - span.picture < _SMALLEST_JPEG:
             return False
+        if not buffer.endswith(jpeg.END, 0, span.end):
+            # What seems to be padding can be the frames that came after a cut.
+            return self._judge_by_headers(span, patient) and bool(self._picture(span))
         inner = list(islice(self._magics(span.start + 1, span.end), _MOST_INNER_MAGICS))
         return len(inner) < _MOST_INNER_MAGICS and not any(
             self._is_swallowed(at, span) for at in inner
         )
 
-    def _judge_records(self, span: _Span, patient: bool) -> bool | None:
-        """With no end marker to check, a cut shows only as a header among the records."""
+    def _judge_by_headers(self, span: _Span, patient: bool) -> bool | None:
+        """With no end marker to check, a cut shows only as another header inside the frame."""
         buffer, reach = self._buffer, span.end + len(MAGIC) - 1
         for start in self._magics(span.start + 1, reach):
             if self._span(start):
@@ -149,6 +152,11 @@ class FrameParser:
         while (start := self._buffer.find(MAGIC, start, end)) >= 0:
             yield start
             start += len(MAGIC)
+
+    def _picture(self, span: _Span) -> bytes:
+        """Without any padding after its end marker. Empty if it has no such marker."""
+        data = self._bytes(span.picture, span.end)
+        return data if data.endswith(jpeg.END) else jpeg.whole_picture(data) or b""
 
     def _records(self, span: _Span) -> bytes:
         block = self._bytes(span.start + _HEADER.size, span.picture)

@@ -1,7 +1,8 @@
 """Console bytes into finished lines, as the sketch printed them, however the bytes were cut.
 
-Line endings become LF, what serial monitors add is removed, and a firmware line that landed inside
-a sketch line is lifted out. Lines travel in blocks, so that a flood costs no Python work per line.
+Line endings become LF, and what serial monitors add is removed. On a Neuro N6, a firmware line that
+landed inside a sketch line is lifted out. Lines travel in blocks, so that a flood costs no Python
+work per line.
 """
 
 import codecs
@@ -33,6 +34,7 @@ class Block(NamedTuple):
 
 class LineSplitter:
     def __init__(self) -> None:
+        self.is_neuro_n6 = False  # as far as the blocks given so far show
         self._tail = bytearray()  # the line under way
         self._fragment = b""  # the start of a sketch line that the firmware interrupted
         self._after_cr = False
@@ -69,8 +71,21 @@ class LineSplitter:
         if end:
             text = _undecorate(bytes(self._tail) + data[:end])
             self._tail.clear()
+            if not self.is_neuro_n6:
+                signature = firmware.SIGNATURE.search(text) if b"[" in text else None
+                start = text.rfind(b"\n", 0, signature.start()) + 1 if signature else len(text)
+                yield from self._as_they_are(text[:start])
+                text, self.is_neuro_n6 = text[start:], bool(signature)
             yield from self._lift_firmware_lines(text)
         self._tail += data[end:]
+
+    def _as_they_are(self, text: bytes) -> Iterator[Block]:
+        if text and self._first:
+            end, self._first = text.index(b"\n") + 1, False
+            yield Block(text[:end], may_lack_start=True)
+            text = text[end:]
+        if text:
+            yield Block(text)
 
     def _lift_firmware_lines(self, text: bytes) -> Iterator[Block]:
         position = 0

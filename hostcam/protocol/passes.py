@@ -46,6 +46,7 @@ class PassAssembler:
         self._pass: _Gathering | None = None
         self._between_passes = False  # has been seen at least once on this connection
         self._npu_error = False
+        self._list_is_whole = False  # no line has been damaged since out[0] was described
 
     def note_npu_error(self) -> None:
         self._npu_error = True
@@ -56,6 +57,7 @@ class PassAssembler:
         if not has_checksum(line) or zlib.crc32(body.encode()) != int(checksum[2:], 16):
             if self._pass and body.startswith("data ") and has_checksum(line):
                 self._pass.spoiled = True
+            self._list_is_whole = False
             return None
         if found := _DATA.match(body):
             return list(self._add(t, found, body[found.end() :]))
@@ -66,6 +68,7 @@ class PassAssembler:
             self._view = View(width, height, (x, y, size[0], size[1]))
         elif body.startswith(("in[", "out[")) and (spec := parse_header(body)):
             self._between_passes = True
+            self._list_is_whole |= spec.key == "out[0]"
             return [spec]
         return []
 
@@ -102,6 +105,10 @@ class PassAssembler:
     def _end(self, t: float, number: int, body: str) -> Iterator[Event]:
         yield from self._current(t, number)
         assert self._pass
+        # An output that was neither listed nor sent is no longer the model's.
+        sent = sum(spec.io == "out" for spec in self._pass.pieces)
+        if self._list_is_whole and not self._pass.spoiled and sent == self._description.listed:
+            yield from self._description.end_list(t)
         tensors = self._tensors(self._pass)
         if not tensors:
             yield from self._give_up(t)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hostcam.protocol.events import Values
-from hostcam.protocol.value_lines import stretches
+from hostcam.protocol.value_lines import Run, stretches
 from hostcam.tensors.spec import Array, TensorSpec
 
 _SKETCH_WIDTH = 4  # how many bytes the inspection sketch prints
@@ -18,11 +18,40 @@ class SampleFilter:
         self._width = 0
         self._streak = 0  # how many samples in a row have had that width
         self._odd_width = 0
+        self._spec: TensorSpec | None = None
+        self._spaced = 0  # lines that ended in a space, since the habit was last broken
+        self._unspaced = 0  # lines since the last of those
 
-    def sort(
+    def sort(self, t: float, run: Run, spec: TensorSpec | None) -> Iterator[Values | bytes]:
+        """A run's lines in order: as values, or as the text that they are after all."""
+        text, rows = run.text, run.rows
+        assert rows is not None
+        if spec != self._spec:  # another sketch, with habits of its own
+            self._spec, self._spaced = spec, 0
+        if cut := self._count_cut(len(rows), run.ends_in_space):
+            *cut_lines, text = text.split(b"\n", cut)
+            rows = rows[cut:]
+            yield b"\n".join(cut_lines)
+        if len(rows):
+            yield from self._sort_by_width(t, text, rows, spec)
+
+    def _count_cut(self, count: int, end_in_space: bool) -> int:
+        """How many of these lines lost their end, if the sketch prints a space after each number.
+
+        A cut can fall inside the last number, so that the line still has the usual width.
+        """
+        if end_in_space:
+            self._spaced, self._unspaced = self._spaced + count, 0
+            return 0
+        cut = min(count, _HABIT_LINES - self._unspaced) if self._spaced >= _HABIT_LINES else 0
+        self._unspaced += count
+        if cut < count:
+            self._spaced = 0
+        return cut
+
+    def _sort_by_width(
         self, t: float, text: bytes, rows: Array, spec: TensorSpec | None
     ) -> Iterator[Values | bytes]:
-        """Lines of one width, in order: as values, or as the text that they are after all."""
         width = rows.shape[1]
         if spec and width < spec.storage.itemsize:
             yield text

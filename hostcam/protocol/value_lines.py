@@ -18,10 +18,11 @@ _BEFORE = 3  # how many characters a test looks back
 
 
 class Run(NamedTuple):
-    """Neighbouring lines of one kind. Value lines of one width come with a row of numbers each."""
+    """Neighbouring lines of one kind. Value lines of one form come with a row of numbers each."""
 
     text: bytes
     rows: Array | None = None
+    ends_in_space: bool = False
 
 
 def split_runs(block: bytes) -> Iterator[Run]:
@@ -30,17 +31,19 @@ def split_runs(block: bytes) -> Iterator[Run]:
         yield Run(block)
         return
     numbers, number_ends, faults = _scan(np.frombuffer(padded, np.uint8))
-    line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+    characters = np.frombuffer(block, np.uint8)
+    line_ends = np.flatnonzero(characters == ord("\n")) + 1
     offsets = np.concatenate(([0], line_ends))
     numbers_before = np.searchsorted(number_ends, offsets)
     widths = np.diff(numbers_before)
     if faults.any():
         widths[np.logical_or.reduceat(faults, offsets[:-1])] = 0
-    for first, last in stretches(widths):
+    spaced = characters.take(line_ends - 2, mode="clip") == ord(" ")
+    for first, last in stretches(np.where(spaced, -widths, widths)):
         text = block[offsets[first] : offsets[last]]
         if widths[first]:
             run = numbers[numbers_before[first] : numbers_before[last]]
-            yield Run(text, run.reshape(last - first, -1))
+            yield Run(text, run.reshape(last - first, -1), bool(spaced[first]))
         else:
             yield Run(text)
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from hostcam.packets import Video
 from hostcam.protocol import annotations, controls, jpeg, records
 from hostcam.protocol.controls import Controls
-from hostcam.protocol.events import Event, Frame
+from hostcam.protocol.events import Event, Frame, Result
+from hostcam.protocol.prediction import Prediction
 from hostcam.protocol.records import Record
 from hostcam.protocol.stream_log import StreamLog
 
@@ -19,6 +20,7 @@ class VideoParser:
         self._name = name
         self._log = StreamLog()
         self._controls = Controls(0)
+        self._results = 0
 
     def reconnect(self) -> None:
         """The log goes on, since its window repeats lines from before the break."""
@@ -30,12 +32,17 @@ class VideoParser:
             self.record_counts.update(kind for kind, _ in found)
             yield from self._log.read(t, found)
             yield from self._announcements(t, found)
+        prediction = annotations.read_prediction(found, self._name)
+        inference_ms = annotations.read_inference_ms(found)
         if header := jpeg.read_header(packet.jpeg):
-            prediction = annotations.read_prediction(found, self._name)
-            time = annotations.read_inference_ms(found)
-            yield Frame(t, packet.jpeg, header.width, header.height, prediction, time)
-        elif packet.jpeg:
+            yield Frame(t, packet.jpeg, header.width, header.height, prediction, inference_ms)
+            return
+        if packet.jpeg:
             self.bad_frames += 1
+        if prediction and prediction.top is not None:  # unlike boxes, classes need no picture
+            self._results += 1
+            timing = {} if inference_ms is None else {"inference": float(inference_ms)}
+            yield Result(t, self._results, "board", Prediction(top=prediction.top), timing)
 
     def _announcements(self, t: float, found: list[tuple[int, bytes]]) -> Iterator[Controls]:
         before = now = self._controls

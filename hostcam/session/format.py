@@ -1,6 +1,11 @@
 """How packets lie in an MCAP file. docs/recordings.md is the specification."""
 
+import zlib
+
+from hostcam.packets import Checkpoint, End, Link, Loss, Notice
+
 VERSION = 1
+LIBRARY = "hostcam"
 MAGIC = b"\x89MCAP0\r\n"
 
 # Metadata records.
@@ -16,7 +21,16 @@ LINK = "/link"
 NOTICE = "/notice"
 LOSS = "/loss"
 END = "/end"
-TOPICS = (CAMERA, CONSOLE, RECORDS, LINK, NOTICE, LOSS, END)  # in the order of their channel ids
+CHECKPOINT = "/checkpoint"
+# In the order of their channel ids.
+TOPICS = (CAMERA, CONSOLE, RECORDS, LINK, NOTICE, LOSS, END, CHECKPOINT)
+JSON_PACKETS: dict[str, type] = {
+    LINK: Link,
+    NOTICE: Notice,
+    LOSS: Loss,
+    END: End,
+    CHECKPOINT: Checkpoint,
+}
 
 # Flags, in a message's `sequence`.
 WITH_PICTURE = 1  # of records: the next message is the picture that they rode on
@@ -29,3 +43,8 @@ def to_ns(t: float, start_ns: int) -> int:
 
 def from_ns(ns: int, start_ns: int) -> float:
     return round((ns - start_ns) / 1e9, 6)
+
+
+def checkpoint_crc(time_ns: str, tensors: str) -> str:
+    """MCAP gives a metadata record no checksum of its own."""
+    return str(zlib.crc32(f"{time_ns}{tensors}".encode()))

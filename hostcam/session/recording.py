@@ -1,55 +1,58 @@
 """A recording back into the packets that were written, in their order."""
 
 import contextlib
-import json
 import math
-import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO, get_args, get_type_hints
+from typing import BinaryIO
 
-from foxglove_schemas_protobuf.CompressedImage_pb2 import CompressedImage
-from google.protobuf.message import DecodeError
-from mcap.records import Channel, Message
+from mcap.records import Metadata
 
 from hostcam.errors import HostcamError
-from hostcam.packets import Console, End, Link, Loss, Notice, Packet, Resume, Video
+from hostcam.packets import Checkpoint, Jump, Loss, Notice, Packet
 from hostcam.session import container, format
+from hostcam.session.checkpoints import NOTHING_KNOWN
+from hostcam.session.chunks import DAMAGE, ChunkReader
+from hostcam.session.container import Contents, Place
+from hostcam.session.recovery import Recovery
 
 Progress = Callable[[float], None]  # takes the fraction done
 
-_RUN_UP_S = 0.5
-_JSON_PACKETS = {format.LINK: Link, format.NOTICE: Notice, format.LOSS: Loss, format.END: End}
-_FIELD_TYPES = {kind: get_type_hints(kind) for kind in _JSON_PACKETS.values()}
-_DAMAGE = (*container.DAMAGE, DecodeError, KeyError, TypeError, RecursionError)
+_RUN_UP_S = 0.5  # long enough for a picture, and for most passes
 
 
 class Recording:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.damage: list[str] = []  # the parts that could not be read, so far
-        self._topics = dict(enumerate(format.TOPICS, 1))
         with path.open("rb") as file:
-            if file.read(len(format.MAGIC)) != format.MAGIC:
-                raise self._refusal("it does not start as an MCAP file")
             contents = container.read_contents(file)
-            self.cut_off = contents.cut_off
-            self._chunks = contents.chunks
-            try:
-                self._read_metadata(file, contents.metadata)
-            except _DAMAGE as error:
-                raise self._refusal(f"its start is damaged ({error})") from error
+            metadata = {offset: _metadata(file, offset) for offset in contents.metadata}
+            self.version, self.start_ns = self._read_start(file, contents, metadata)
+        self.cut_off = contents.cut_off
+        self._places = _with_gaps(contents, self.start_ns)
         # Times step back where a saved log was recorded beside video. A search needs them sorted.
-        self._reached = list(accumulate((end for _, end, _ in self._chunks), max))
-        self.begin = max(0.0, self._time(self._chunks[0][0])) if self._chunks else 0.0
-        self.end = self._time(self._reached[-1]) if self._chunks else 0.0
+        self._reached = list(accumulate((place.end_ns for place in self._places), max))
+        self.begin = max(0.0, self._time(self._places[0].start_ns)) if self._places else 0.0
+        self.end = self._time(self._reached[-1]) if self._places else 0.0
+
+        stored = {
+            offset: self._checkpoint(record)
+            for offset, record in metadata.items()
+            if record is None or record.name == format.TENSORS or "crc" in record.metadata
+        }
+        if contents.index_damaged or None in stored.values():
+            self._note("has damage in its index or checkpoints, which hold none of the data")
+        stored |= dict.fromkeys(contents.gaps)
+        self._recovery = Recovery((stored[offset] for offset in sorted(stored)), self.end)
+        self.checkpoints = self._recovery.checkpoints
 
     @property
     def flaws(self) -> list[str]:
-        cut = f"{self.path} is cut off. All that it holds is read; `hostcam repair` makes it whole."
-        return [cut] * self.cut_off + self.damage
+        cut = f"{self.path} is cut off, and is read up to the cut. `hostcam repair` closes it."
+        return [cut, *self.damage] if self.cut_off else self.damage
 
     def packets(
         self,
@@ -58,85 +61,113 @@ class Recording:
         progress: Progress = lambda _: None,
     ) -> Iterator[Packet]:
         """The packets of a range, after a run-up that fills the picture and the current pass."""
-        # With no range, only a note from before the session counts.
+        # With no range, only a checkpoint from before the session counts.
         latest = max((since or 0) - _RUN_UP_S, format.BEFORE_THE_SESSION / 2)
-        notes_before = bisect_right(self.checkpoints, latest, key=lambda note: note.t)
-        note = self.checkpoints[notes_before - 1] if notes_before else Resume(0, "[]")
-        start = max(self.begin, note.t)
-        if notes_before or since is not None:
-            yield Resume(start, note.tensors)
-        first = bisect_left(self._reached, self._ns(start))
-        last = bisect_right(self._reached, self._ns(min(until, self.end))) + 1
-        chunks, records = self._chunks[first:last], b""
+        checkpoint = self._recovery.latest_by(latest)
+        start = max(self.begin, checkpoint.t if checkpoint else 0)
+        if checkpoint or since is not None:
+            yield Jump(start)
+        if checkpoint:
+            yield Checkpoint(start, checkpoint.tensors)
+        first, last, earliest = 0, len(self._places), -math.inf
+        if start > self.begin:
+            first, earliest = bisect_left(self._reached, self._ns(start)), start
+        if until < self.end:
+            last = bisect_right(self._reached, self._ns(until)) + 1
+        for packet in self._mended(range(first, last), start, progress):
+            if earliest <= packet.t <= until:
+                yield packet
+
+    def _mended(self, numbers: range, start: float, progress: Progress) -> Iterator[Packet]:
+        """The packets of these chunks. Where some are damaged, what there is to say of them."""
+        fault: Exception | None = None
+        last_t: float | None = None
         with self.path.open("rb") as file:
-            for done, (chunk_ns, _, offset) in enumerate(chunks, 1):
+            reader = ChunkReader(file, self.start_ns)
+            for number in numbers:
                 try:
-                    packets, records = self._unpack(file, offset, records)
-                except _DAMAGE as error:
-                    t, records = self._time(chunk_ns), b""
-                    self._note(f"{self.path} has lost a damaged part at {t:.1f} s: {error}.")
-                    packets = [Loss(t, "console")]
-                yield from (
-                    one
-                    for one in packets
-                    if one.t <= until and (start == self.begin or one.t >= start)
-                )
-                progress(done / len(chunks))
+                    packets = reader.read(self._places[number].offset)
+                except DAMAGE as error:
+                    fault, packets = fault or error, []
+                if packets and fault:
+                    t = packets[0].t
+                    span = f"before {t:.1f}" if last_t is None else f"from {last_t:.1f} to {t:.1f}"
+                    yield from self._loss(last_t or start, span, fault)
+                    # A recording of a saved log has no clock by which to place a checkpoint.
+                    tensors = NOTHING_KNOWN
+                    if last_t is None or last_t < t:
+                        tensors = self._recovery.tensors_at(t, self._up_to_damage(number, t))
+                    yield Checkpoint(t, tensors)
+                if packets:
+                    yield from packets
+                    fault, last_t = None, packets[-1].t
+                progress((number + 1 - numbers.start) / len(numbers))
+        if fault:
+            yield from self._loss(last_t or start, f"after {last_t or start:.1f}", fault)
 
-    def _unpack(self, file: BinaryIO, offset: int, records: bytes) -> tuple[list[Packet], bytes]:
-        """A chunk's packets, and the records whose picture is in the next chunk."""
-        packets: list[Packet] = []
-        for message in container.read_chunk(file, offset):
-            if isinstance(message, Channel):
-                self._topics[message.id] = message.topic
-            if not isinstance(message, Message):
-                continue
-            t, topic = self._time(message.log_time), self._topics.get(message.channel_id)
-            if topic == format.CONSOLE:
-                packets.append(Console(t, message.data, message.sequence == format.STARTS_LINE))
-            elif topic == format.CAMERA:
-                packets.append(Video(t, CompressedImage.FromString(message.data).data, records))
-                records = b""
-            elif topic == format.RECORDS and message.sequence == format.WITH_PICTURE:
-                records = message.data
-            elif topic == format.RECORDS:
-                packets.append(Video(t, b"", message.data))
-            elif topic in _JSON_PACKETS:
-                packets.append(_from_json(_JSON_PACKETS[topic], t, message.data))
-        return packets, records
+    def _loss(self, t: float, span: str, fault: Exception) -> Iterator[Packet]:
+        cause = str(fault) if type(fault) is ValueError else "its bytes have changed"
+        self._note(f"has lost a damaged part {span} s: {cause}")
+        # These are packets, so that a repaired copy still shows the loss.
+        yield Loss(t, "console")
+        yield Notice(t, f"A damaged part of the recording is lost, {span} s.", "info")
 
-    def _read_metadata(self, file: BinaryIO, offsets: list[int]) -> None:
-        found = []
-        for offset in offsets:
-            with contextlib.suppress(*_DAMAGE):  # a lost checkpoint only slows a seek
-                found.append(container.read_metadata(file, offset))
-        session = next((one.metadata for one in found if one.name == format.SESSION), None)
-        if session is None:
-            why = "it is cut off before any data" if self.cut_off else "another program wrote it"
-            raise self._refusal(why)
-        self.version = int(session["format"])
-        if self.version > format.VERSION:
+    def _up_to_damage(self, first: int, t: float) -> Iterator[Packet]:
+        with self.path.open("rb") as file:
+            reader = ChunkReader(file, self.start_ns)
+            try:
+                for number in range(first, len(self._places)):
+                    yield from reader.read(self._places[number].offset)
+            except DAMAGE:
+                yield Loss(t, "console")
+
+    def _read_start(
+        self, file: BinaryIO, contents: Contents, metadata: dict[int, Metadata | None]
+    ) -> tuple[int, int]:
+        """The format's version, and the time at which the session began."""
+        for record in metadata.values():
+            if record and record.name == format.SESSION:
+                with contextlib.suppress(*DAMAGE):
+                    return self._read_session(record.metadata)
+        with contextlib.suppress(*DAMAGE):
+            library = container.read_library(file)
+            if library != format.LIBRARY and library.isprintable():
+                raise self._refusal("another program wrote it")
+        if not contents.chunks:
+            file.seek(0)
+            is_mcap = file.read(len(format.MAGIC)) == format.MAGIC
+            raise self._refusal(
+                "it is cut off before any data" if is_mcap else "it does not start as an MCAP file"
+            )
+        self._note(
+            f"has a damaged start, so format {format.VERSION} is assumed, "
+            "and times count from the first part that is left"
+        )
+        return format.VERSION, contents.chunks[0].start_ns
+
+    def _read_session(self, fields: dict[str, str]) -> tuple[int, int]:
+        version = int(fields["format"])
+        if version > format.VERSION:
             raise HostcamError(
-                f"{self.path} has format version {self.version}, which is newer than this "
+                f"{self.path} has format version {version}, which is newer than this "
                 f"hostcam reads ({format.VERSION}).",
                 "Upgrade hostcam.",
             )
-        self.start_ns = int(session["start_ns"])
-        if not 0 <= self.start_ns < 2**63:
+        start_ns = int(fields["start_ns"])
+        if not 0 <= start_ns < 2**63:
             raise ValueError("its start time is impossible")
-        self.checkpoints: list[Resume] = []
-        for fields in (one.metadata for one in found if one.name == format.TENSORS):
-            with contextlib.suppress(*_DAMAGE):
-                if zlib.crc32(f"{fields['time_ns']}{fields['tensors']}".encode()) == int(
-                    fields["crc"]
-                ):
-                    self.checkpoints.append(
-                        Resume(self._time(int(fields["time_ns"])), fields["tensors"])
-                    )
-        self.checkpoints.sort(key=lambda note: note.t)
+        return version, start_ns
 
-    def _note(self, damage: str) -> None:
-        if damage not in self.damage:
+    def _checkpoint(self, record: Metadata | None) -> Checkpoint | None:
+        """None if it is damaged."""
+        fields = record.metadata if record else {}
+        with contextlib.suppress(*DAMAGE):
+            if format.checkpoint_crc(fields["time_ns"], fields["tensors"]) == fields["crc"]:
+                return Checkpoint(self._time(int(fields["time_ns"])), fields["tensors"])
+        return None
+
+    def _note(self, what: str) -> None:
+        if (damage := f"{self.path} {what}.") not in self.damage:
             self.damage.append(damage)
 
     def _time(self, ns: int) -> float:
@@ -152,11 +183,23 @@ class Recording:
         )
 
 
-def _from_json(kind: type, t: float, data: bytes) -> Packet:
-    fields = json.loads(data)
-    for name, expected in _FIELD_TYPES[kind].items():
-        value, choices = t if name == "t" else fields[name], get_args(expected)
-        if not (value in choices if choices else type(value) is expected):
-            raise ValueError(f"a {kind.__name__.lower()} has a wrong {name}")
-    packet: Packet = kind(t, *(fields[name] for name in _FIELD_TYPES[kind] if name != "t"))
-    return packet
+def _metadata(file: BinaryIO, offset: int) -> Metadata | None:
+    """None if it is damaged."""
+    try:
+        return container.read_metadata(file, offset)
+    except DAMAGE:
+        return None
+
+
+def _with_gaps(contents: Contents, start_ns: int) -> list[Place]:
+    """The chunks and, as chunks that cannot be read, the gaps. A gap lasts until the next chunk."""
+    offsets = [chunk.offset for chunk in contents.chunks]
+    places = contents.chunks.copy()
+    for offset in contents.gaps:
+        following = bisect_left(offsets, offset)
+        if following < len(offsets):
+            time_ns = contents.chunks[following].start_ns
+        else:
+            time_ns = contents.chunks[-1].end_ns if offsets else start_ns
+        places.append(Place(time_ns, time_ns, offset))
+    return sorted(places, key=lambda place: place.offset)

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-import zlib
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,11 +10,11 @@ from foxglove_schemas_protobuf.CompressedImage_pb2 import CompressedImage
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from mcap.writer import Writer
 
-from hostcam.packets import Console, End, Link, Loss, Notice, Packet, Resume, Video
+from hostcam.packets import Checkpoint, Console, Jump, Packet, Video
 from hostcam.session import format
 from hostcam.session.recording import Progress, Recording
 
-_JSON_TOPICS = {Link: format.LINK, Notice: format.NOTICE, Loss: format.LOSS, End: format.END}
+_JSON_TOPICS = {kind: topic for topic, kind in format.JSON_PACKETS.items()}
 
 
 def create_private(path: Path) -> BinaryIO:
@@ -29,7 +28,7 @@ class PacketWriter:
         self._writer = Writer(file)
         self._channels: dict[str, int] = {}
         self._line_ended = False
-        self._writer.start(library="hostcam")
+        self._writer.start(library=format.LIBRARY)
         session = {"format": str(format.VERSION), "start_ns": str(start_ns)}
         self._writer.add_metadata(format.SESSION, session)
         self.flush()
@@ -39,8 +38,9 @@ class PacketWriter:
         match packet:
             case Console(data=b"", starts_line=starts_line):
                 self._line_ended = starts_line
-            case Console(data=data):
-                self._add(format.CONSOLE, ns, data, format.STARTS_LINE * self._line_ended)
+            case Console(data=data, starts_line=starts_line):
+                flags = format.STARTS_LINE if starts_line or self._line_ended else 0
+                self._add(format.CONSOLE, ns, data, flags)
                 self._line_ended = data.endswith(b"\n")
             case Video(jpeg=jpeg, records=records):
                 if records:
@@ -49,18 +49,23 @@ class PacketWriter:
                     image = CompressedImage(frame_id="camera", format="jpeg", data=jpeg)
                     image.timestamp.FromNanoseconds(ns)
                     self._add(format.CAMERA, ns, image.SerializeToString())
-            case Resume(tensors=tensors):
-                # Outside the chunks, where a seek finds it without unpacking any.
-                crc = str(zlib.crc32(f"{ns}{tensors}".encode()))
-                self._writer.add_metadata(
-                    format.TENSORS, {"time_ns": str(ns), "tensors": tensors, "crc": crc}
-                )
+            case Jump():
+                pass
+            case Checkpoint(tensors=tensors) if not self._channels:  # before any message
+                self.note(Checkpoint(format.BEFORE_THE_SESSION, tensors))
             case _:
                 if "console" in (getattr(packet, "source", ""), getattr(packet, "what", "")):
                     self._line_ended = False  # a new connection, or a gap
                 fields = dataclasses.asdict(packet)
                 del fields["t"]
                 self._add(_JSON_TOPICS[type(packet)], ns, json.dumps(fields).encode())
+
+    def note(self, checkpoint: Checkpoint) -> None:
+        """Stores a checkpoint outside the chunks, where a seek finds it without unpacking any."""
+        time_ns = str(format.to_ns(checkpoint.t, self._start_ns))
+        crc = format.checkpoint_crc(time_ns, checkpoint.tensors)
+        fields = {"time_ns": time_ns, "tensors": checkpoint.tensors, "crc": crc}
+        self._writer.add_metadata(format.TENSORS, fields)
 
     def flush(self) -> None:
         self._writer.flush()  # type: ignore[no-untyped-call]
@@ -97,9 +102,8 @@ class PacketWriter:
 def write_copy(recording: Recording, path: Path, progress: Progress) -> None:
     with create_private(path) as file:
         writer = PacketWriter(file, recording.start_ns)
-        for note in recording.checkpoints:
-            writer.write(note)
+        for checkpoint in recording.checkpoints:
+            writer.note(checkpoint)
         for packet in recording.packets(progress=progress):
-            if not isinstance(packet, Resume):
-                writer.write(packet)
+            writer.write(packet)
         writer.finish()

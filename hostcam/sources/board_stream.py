@@ -1,10 +1,11 @@
 """The board's own video stream, whatever carries it."""
 
+import threading
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from hostcam.packets import Clock, Packet
+from hostcam.packets import Clock, Notice, Packet
 from hostcam.protocol.frames import FrameParser
 from hostcam.protocol.records import Scrubber
 from hostcam.sources.base import Device
@@ -19,7 +20,7 @@ class BoardStream(Device):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         # Any thread adds to it. The reader's sends them, so a command never meets a close.
-        self.commands: deque[bytes] = deque()
+        self._outbox: deque[bytes | threading.Event] = deque()
         self._scrubber = Scrubber()
 
     @abstractmethod
@@ -32,21 +33,30 @@ class BoardStream(Device):
     @abstractmethod
     def transmit(self, command: bytes) -> None: ...
 
+    def has_delivered(self) -> bool:
+        """Whether all that was transmitted has reached the board, as far as the link can tell."""
+        return True
+
+    def send(self, commands: Iterable[bytes]) -> threading.Event:
+        """The event is set once the board has them all. It never is if the link drops first."""
+        delivered = threading.Event()
+        self._outbox.extend([*commands, delivered])
+        return delivered
+
     @property
     def stream(self) -> "BoardStream":
         return self
 
     def open(self) -> None:
         self.open_link()
-        self.commands.clear()  # they were meant for the sketch that ran before
+        self._outbox.clear()  # they were meant for the sketch that ran before
         self._parser = FrameParser(self._scrubber)
         self._progressed = 0.0  # when a frame last came, or was last searched for
         self._heard: float | None = None
 
     def read(self, clock: Clock) -> Sequence[Packet]:
-        if self.commands:
-            self.transmit(self.commands[0])
-            self.commands.popleft()
+        if self._outbox:
+            self._send_next()
         data, now = self.receive(), clock.now()
         if not data and self._heard is not None and now - self._heard > self.silence_s:
             raise TimeoutError(f"silent for {self.silence_s:g} s")
@@ -58,4 +68,17 @@ class BoardStream(Device):
         return packets or self._parser.settle(now)
 
     def remainder(self, clock: Clock, cut_off: bool) -> Iterable[Packet]:
-        return self._parser.close(clock.now(), cut_off)
+        yield from self._parser.close(clock.now(), cut_off)
+        if any(isinstance(item, bytes) for item in self._outbox.copy()):
+            yield Notice(clock.now(), f"{self.name} went down before a change was sent.", "error")
+
+    def _send_next(self) -> None:
+        """One step for each read, so that a link which has gone shows between two of them."""
+        item = self._outbox[0]
+        if isinstance(item, bytes):
+            self.transmit(item)
+        elif self.has_delivered():
+            item.set()
+        else:
+            return
+        self._outbox.popleft()

@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 
 from hostcam.packets import Clock, Console, Link, Packet
+from hostcam.protocol.misplaced_stream import StreamGuard
 from hostcam.sources.base import Source
 
 _BLOCK_BYTES = 1 << 18
@@ -38,8 +39,10 @@ class ConsoleFile(Source):
         # A file does not say when its lines arrived; a pipe's arrive now.
         now = clock.now if self.is_live else float
         yield Link(now(), "console", "up", self.name)
+        guard = StreamGuard(self.name)
         with self._file:
-            for block in _as_utf8(self._blocks(stop)):
+            for block in as_utf8(self._blocks(stop)):
+                guard.check(block)
                 yield Console(now(), block)
         if not stop.is_set():
             yield Link(now(), "console", "down", self.name, "end of the file")
@@ -53,7 +56,7 @@ class ConsoleFile(Source):
                 yield block
 
 
-def _as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
+def as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """PowerShell saves logs as UTF-16. Anything else passes byte for byte."""
     first = next(blocks, b"")
     blocks = chain([first], blocks)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 BOARD = (0x1209, 0x8008)
-BOOTLOADER = (0x1209, 0x8009)
+BOOTLOADERS = ((0x1209, 0x8009), (0xCAFE, 0x4014))
 OLDER_BOARD = (0xCAFE, 0x4013)  # also its bootloader, when interface 0 is the serial port
 _SHARED_SERIAL_NUMBERS = (None, "", "N6VND001")
 

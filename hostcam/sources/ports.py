@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from serial.tools.list_ports import comports
 
 from hostcam.errors import AbsentError, HostcamError
-from hostcam.sources.identity import BOARD, BOOTLOADER, OLDER_BOARD, UsbDevice
+from hostcam.sources.identity import BOARD, BOOTLOADERS, OLDER_BOARD, UsbDevice
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Port:
     @property
     def is_bootloader(self) -> bool:
         ids = self.usb and self.usb.ids
-        return ids == BOOTLOADER or (ids == OLDER_BOARD and self.interface == "0")
+        return ids in BOOTLOADERS or (ids == OLDER_BOARD and self.interface == "0")
 
     @property
     def is_board(self) -> bool:

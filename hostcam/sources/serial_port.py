@@ -14,7 +14,9 @@ import serial
 
 from hostcam.errors import AbsentError, HostcamError, UsageError
 from hostcam.packets import Clock, Console, Packet
+from hostcam.protocol.misplaced_stream import StreamGuard
 from hostcam.sources.base import Device
+from hostcam.sources.echo import opened_raw
 from hostcam.sources.identity import Follower, UsbDevice
 from hostcam.sources.ports import Port, find_port, list_ports, listing
 
@@ -73,6 +75,7 @@ class SerialPort(Device):
         except (ValueError, OverflowError, KeyError, re.error) as error:
             raise UsageError(f"Cannot open {name}: {error}.", "Check it and --baud.") from error
         self.name = name
+        self._guard = StreamGuard(name)
         if port and port.usb:
             self.usb, self._interface = port.usb, port.interface
             self._follower = self._follower or Follower(port.usb)
@@ -95,7 +98,9 @@ class SerialPort(Device):
             self._last_size = len(data)
         finally:
             # Also when the port has just gone: its last bytes are the ones that say why.
-            yield Console(t, bytes(data))
+            block = bytes(data)
+            self._guard.check(block)
+            yield Console(t, block)
 
     def send(self, data: bytes) -> None:
         if not self.is_open:
@@ -130,7 +135,8 @@ class SerialPort(Device):
         # On Windows that cannot be overridden, so DTR, the board's cue to speak, rises afterwards.
         late_dtr = os.name == "nt" and not self._is_url
         port.dtr = not late_dtr
-        port.open()
+        with contextlib.nullcontext() if self._is_url else opened_raw(name):
+            port.open()
         if late_dtr:
             port.dtr = True
         self._port = port

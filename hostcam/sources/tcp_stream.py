@@ -3,6 +3,7 @@
 import os
 import select
 import socket
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -88,6 +89,15 @@ class TcpStream(BoardStream):
 
     def transmit(self, command: bytes) -> None:
         self._socket.sendall(pack_frame(0, b"", command))
+
+    def has_delivered(self) -> bool:
+        """A network that has gone takes bytes like any other, but never acknowledges them."""
+        if sys.platform == "linux":
+            import fcntl
+            import termios
+
+            return not any(fcntl.ioctl(self._socket, termios.TIOCOUTQ, bytes(4)))
+        return True
 
     def close(self) -> None:
         self._socket.close()

@@ -18,8 +18,10 @@ _INTERFACE, _VENDOR_CLASS, _VIDEO_CLASS = 0, 0xFF, 0x0E
 # A device is polled only while a read is queued, so several are, to cover Python's pauses.
 _QUEUED_READS, _READ_BYTES = 4, 1 << 16
 _WRITE_TIMEOUT_MS = 1000
+# ModemManager would open the console and send it modem commands.
 _UDEV_RULE = (
-    'SUBSYSTEM=="usb", ATTR{{idVendor}}=="{:04x}", ATTR{{idProduct}}=="{:04x}", TAG+="uaccess"'
+    'SUBSYSTEM=="usb", ATTR{{idVendor}}=="{:04x}", ATTR{{idProduct}}=="{:04x}", TAG+="uaccess", '
+    'GROUP="dialout", MODE="0660", ENV{{ID_MM_DEVICE_IGNORE}}="1"'
 )
 
 
@@ -109,7 +111,7 @@ class UsbStream(BoardStream):
             return HostcamError(
                 f"{what} cannot be opened: permission was denied.",
                 "Put this line in /etc/udev/rules.d/70-neuro-n6.rules, and plug the board in "
-                f'again:\n{rule}, GROUP="dialout", MODE="0660"',
+                f"again:\n{rule}",
             )
         if denied or isinstance(error, usb1.USBErrorBusy):
             return HostcamError(

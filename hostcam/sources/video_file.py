@@ -1,12 +1,12 @@
 """A video file standing in for a camera, at its own pace."""
 
-import os
 import threading
 from collections.abc import Iterator
 
 import cv2
 
 from hostcam.errors import HostcamError
+from hostcam.images import opencv_path
 from hostcam.packets import Clock, Link, Packet
 from hostcam.sources.base import Source
 from hostcam.sources.uvc import picture_packet
@@ -17,8 +17,7 @@ class VideoFile(Source):
         self.name = path
 
     def connect(self) -> None:
-        # An absolute path cannot be taken for one of FFmpeg's network protocols.
-        self._capture = cv2.VideoCapture(os.path.abspath(self.name), cv2.CAP_FFMPEG)
+        self._capture = cv2.VideoCapture(opencv_path(self.name), cv2.CAP_FFMPEG)
         if not self._capture.isOpened():
             raise HostcamError(
                 f"{self.name} is not a video that OpenCV can read.", "Try an .mkv, .avi or .mp4."

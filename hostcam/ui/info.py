@@ -26,6 +26,7 @@ def info_json(recording: Recording, facts: Facts) -> dict[str, Any]:
     return {
         "format": recording.version,
         "cut_off": recording.cut_off,
+        "damage": recording.damage,
         "start": start.isoformat(timespec="seconds"),
         "duration": duration,
         "devices": [{"source": source, "name": name} for source, name in facts.devices],
@@ -49,7 +50,8 @@ def print_info(recording: Recording, facts: Facts) -> None:
         f"{gap.source} at {clock_time(gap.start)} for {gap.end - gap.start:.1f} s ({gap.cause})"
         for gap in facts.gaps
     ]
-    state = "cut off" if recording.cut_off else "whole"
+    states = {"cut off": recording.cut_off, "damaged": recording.damage}
+    state = " and ".join(name for name, holds in states.items() if holds) or "whole"
     rows = [
         ("Recording", f"{recording.path}: format {recording.version}, {state}"),
         ("Started", info["start"]),

@@ -10,12 +10,12 @@ import numpy as np
 import hostcam
 from hostcam.analysis.families import families
 from hostcam.live.capture import Capture
-from hostcam.live.checkpoints import Checkpoints
 from hostcam.live.session import Session
 from hostcam.live.settings import Settings
 from hostcam.packets import Console, Video
 from hostcam.protocol.frames import FrameParser
 from hostcam.protocol.records import Scrubber
+from hostcam.session.checkpoints import CheckpointTimer
 from hostcam.session.playback import Player
 from hostcam.session.recording import Recording
 from hostcam.session.writer import PacketWriter
@@ -101,14 +101,14 @@ def seek() -> Iterator[str]:
     pictures, tensors = inputs.clip(30, 400, 240), events_of([Console(0, HEADER)])[0].tensors
     with open("hour.mcap", "wb") as file:
         writer = PacketWriter(file, time.time_ns())
-        checkpoints = Checkpoints()
+        checkpoints = CheckpointTimer()
         for number in range(3600 * 30):
             writer.write(Video(number / 30, pictures[number % 30]))
             if number % 6 == 0:
                 writer.write(Console(number / 30, VALUES if number else HEADER))
                 writer.flush()
                 if note := checkpoints.after(number / 30, tensors):
-                    writer.write(note)
+                    writer.note(note)
         writer.finish()
     started = time.monotonic()
     player = Player(Recording(Path("hour.mcap")), 1, None, hold=True)

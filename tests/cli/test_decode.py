@@ -202,3 +202,15 @@ def test_a_damaged_pass_keeps_its_place_in_a_reference():
     log = hc_description("out[0]", scores[0], 0.1) + b"".join(lines)
     assert report("compare", "-", "--reference", "host.npz", input=log)["passes"] == 2
     assert report("compare", "host.npz", "--reference", "host.npz")["verdict"] == "match"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_is_no_dump_even_if_its_size_fits(encoding):
+    vector = np.zeros((1, 4), np.int8)
+    spec = run("describe", "-", "--json", input=hc_description("out[0]", vector, 0.1)).stdout
+    Path("spec.json").write_text(spec)
+    data = ("booting\n" + "26 28 31 32 \r\n" * 50).encode(encoding)
+    Path("capture").write_bytes(data[: len(data) // 4 * 4])
+    assert "no whole pass" in run("decode", "capture", "--spec", "spec.json", status=1).stderr
+    Path("dump").write_bytes(b"AB\nC")
+    assert events("decode", "dump", "--spec", "spec.json")[-1]["passes"] == 1

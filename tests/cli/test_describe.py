@@ -1,10 +1,12 @@
 import os
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 
-from tests.support import shared
+from hostcam.packets import Console, Link
+from tests.support import recordings, shared
 from tests.support.command import HOSTCAM, report, run, strict_json
 from tests.support.samples import BOOT, HEADER, REAL_VALUES, VALUES
 
@@ -139,3 +141,18 @@ def test_a_model_file_settles_the_type_also_where_the_board_changed_the_sign(mod
         False,
         200,
     )
+
+
+def test_a_recording_a_log_and_a_pipe_all_give_their_last_model():
+    recordings.write("run.mcap", recordings.TWO_BOOTS)
+    log = HEADER + (VALUES + b"text\n") * 40_000 + recordings.SECOND_HEADER + VALUES
+    Path("run.log").write_bytes(log)
+    for source in ("run.mcap", "run.log", "-"):
+        found = report("describe", source, input=log)
+        assert (found["tensors"][0]["scale"], found["first_values"][1]) == (0.5, 65.5)
+
+
+def test_values_of_a_later_connection_without_their_header_are_mentioned():
+    up = Link(9, "console", "up", "port")
+    recordings.write("run.mcap", [Console(0, HEADER + VALUES), up, Console(9, VALUES * 2)])
+    assert [one["code"] for one in report("describe", "run.mcap")["findings"]] == ["header_missed"]

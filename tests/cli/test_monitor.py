@@ -1,14 +1,20 @@
+import itertools
 import os
+import shutil
 import signal
 import socket
 import stat
+import subprocess
+import termios
+from pathlib import Path
 
 import numpy as np
 import pytest
+import serial
 from foxglove_schemas_protobuf.CompressedImage_pb2 import CompressedImage
 from mcap.reader import make_reader
 
-from tests.support.command import events, run
+from tests.support.command import HOSTCAM, events, run
 from tests.support.samples import (
     BOOT,
     HEADER,
@@ -141,3 +147,19 @@ def test_a_fifo_without_a_writer_times_out():
 @pytest.mark.parametrize("url", ["socket://127.0.0.1", "loop://?x=1", "hwgrep://(", "what://x"])
 def test_a_wrong_url_is_wrong_usage(url):
     assert url in run("monitor", url, status=2).stderr
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_nothing_comes_between_opening_the_port_and_making_it_raw(board):
+    command = [HOSTCAM, "monitor", board.path, "--duration", "0.1"]
+    subprocess.run(["strace", "-o", "calls", *command], check=True, capture_output=True)
+    calls = Path("calls").read_text().partition(f'"{board.path}", O_RDWR')[2].splitlines()[1:]
+    before_raw = itertools.takewhile(lambda call: "TCSETS" not in call, calls)
+    assert all("TCGETS" in call for call in before_raw) and "TCSETS" in "".join(calls[:3])
+
+
+def test_a_busy_port_keeps_its_owners_mode(board):
+    with serial.Serial(str(board.path), exclusive=True) as owner:
+        mode = termios.tcgetattr(owner)
+        assert "busy" in run("monitor", board.path, status=1).stderr
+        assert termios.tcgetattr(owner) == mode

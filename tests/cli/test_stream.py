@@ -12,6 +12,7 @@ import pytest
 from mcap.reader import make_reader
 
 from tests.support.command import HOSTCAM, run, strict_json
+from tests.support.recordings import recorded
 from tests.support.samples import jpeg, of_type
 from tests.support.stream import ACCESS_POINT, PASSPHRASE, boxes, frame, log, record, tunables
 from tests.support.terminal import ENTER, Terminal
@@ -146,3 +147,55 @@ def test_frames_behind_a_cut_one_do_not_wait_for_its_claimed_length(tcp_board, s
             tcp_board.send(frame(b"", jpeg()))
             time.sleep(0.03)
     assert len(set(of_type(monitor.finish(), "frame", "t"))) > 5
+
+
+@pytest.mark.parametrize("command", [["monitor", "--log", "run.mcap"], ["describe"]])
+def test_the_stream_given_as_a_console_is_refused_and_not_kept(tcp_board, start, command):
+    running = start(*command, tcp_board.url.replace("tcp", "socket"))
+    tcp_board.accept()
+    tcp_board.send(frame(ACCESS_POINT) + frame(BOX, PICTURE))
+    said = f"{running.finish(status=1)}{running.stderr}"
+    assert f"--video {tcp_board.url}" in said and PASSPHRASE.decode() not in said
+    assert recorded() == b""
+
+
+def test_the_stream_through_a_pipe_is_refused_too():
+    done = run("monitor", "-", input=frame(BOX, PICTURE)[99:] + frame(ACCESS_POINT), status=1)
+    assert "--video tcp://" in done.stderr and PASSPHRASE.decode() not in done.stdout
+
+
+def test_set_does_not_say_sent_when_the_link_has_gone(setting, tcp_board):
+    process = setting("gain=2")
+    tcp_board.close()
+    output, message = process.communicate()
+    assert (process.returncode, output) == (1, "") and "link" in message
+
+
+@pytest.mark.parametrize(
+    ("value", "reported", "status", "text"),
+    [
+        ("0.251", 250, 0, "confidence is now 0.251"),
+        ("0.251", 249, 1, "did not confirm"),
+        ("0.25", 249, 1, "did not confirm"),  # float32 holds this one exactly
+    ],
+)
+def test_set_knows_which_floats_the_board_reports_one_step_low(
+    setting, tcp_board, value, reported, status, text
+):
+    process = setting(f"confidence={value}")
+    tcp_board.command()
+    tcp_board.send(frame(tunables(confidence=reported)))
+    assert text in "".join(process.communicate()) and process.returncode == status
+
+
+def test_set_does_not_take_the_old_value_for_a_confirmation(setting):
+    output = setting("confidence=0.501").communicate()[0]
+    assert "cannot confirm" in output and "is now" not in output
+
+
+def test_set_over_ethernet_says_that_it_takes_no_commands(tcp_board, start):
+    running = start("set", "--video", tcp_board.url, "gain=2")
+    tcp_board.accept()
+    tcp_board.send(frame(b"", PICTURE))
+    running.finish(status=1)
+    assert "Ethernet" in running.stderr

@@ -1,4 +1,5 @@
 import csv
+import os
 import resource
 from pathlib import Path
 
@@ -6,9 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from hostcam.packets import Console
+from hostcam.packets import Console, Video
 from tests.support import recordings
-from tests.support.command import run, strict_json
+from tests.support.command import events, run, strict_json
 from tests.support.recordings import FRAME_TIMES, PICTURES, TWO_BOOTS
 from tests.support.samples import HEADER, REAL_VALUES, VALUES, hc_description, hc_pass, of_type
 
@@ -37,6 +38,7 @@ def test_a_range_of_events_starts_with_the_description():
     found = list(map(strict_json, Path("part.jsonl").read_text().splitlines()))
     assert [(e["type"], e["t"]) for e in found[:-1]] == [
         ("tensor", 10),
+        ("finding", 10),  # the coarse scale was found earlier, and still holds
         ("values", 10.5),
         ("values", 11.5),
     ]
@@ -137,3 +139,26 @@ def test_csv_has_every_sample_of_each_series_and_no_repeated_text():
         ("", "40.0"),
         ("", "41.0"),
     ]
+
+
+@pytest.mark.parametrize("missing", [1, 40, 200, 1500, 4000])
+def test_an_mkv_that_lacks_its_last_bytes_is_a_failure(missing, tmp_path):
+    frames = [Video(number / 30, PICTURES[0]) for number in range(300)]
+    recordings.write("run.mcap", frames)
+    run("export", "run.mcap", "whole.mkv")
+    room = Path("whole.mkv").stat().st_size - missing
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    done = run("export", "run.mcap", "o.mkv", status=1, preexec_fn=small_disk)
+    assert "Cannot write o.mkv" in done.stderr and not Path("o.mkv").exists()
+
+
+def test_a_video_is_written_and_read_under_a_name_that_is_no_utf_8():
+    path = Path(os.fsdecode(b"caf\xe9"), os.fsdecode(b"\xff.mkv"))
+    path.parent.mkdir()
+    run("export", "run.mcap", path, "--to", 1)
+    assert (
+        events("monitor", "-", "--video", path, "--log", "again.mcap", input=b"")[-1]["frames"] == 3
+    )

@@ -7,19 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from hostcam.packets import Console
 from hostcam.session.recording import Recording
 from tests.support.command import HOSTCAM, events, run, wait_for
+from tests.support.recordings import recorded
 from tests.support.samples import HEADER, VALUES, jpeg
 from tests.support.stream import boxes, frame
 from tests.support.terminal import Terminal
-
-
-def recorded(path="run.mcap"):
-    if not Path(path).exists() or not Path(path).stat().st_size:
-        return b""
-    packets = Recording(Path(path)).packets()
-    return b"".join(packet.data for packet in packets if isinstance(packet, Console))
 
 
 def test_a_replay_gives_the_events_of_the_live_run(board, tcp_board, start):
@@ -141,3 +134,22 @@ def test_a_full_standard_output_is_an_error_but_spares_the_recording():
         command = [HOSTCAM, "monitor", "-", "--log", "run.mcap"]
         done = subprocess.run(command, input=HEADER, stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, recorded()) == (1, HEADER) and b"No space" in done.stderr
+
+
+def test_force_spares_a_recording_that_is_being_written(board, start):
+    monitor = start("monitor", board.path, "--log", "run.mcap")
+    board.send(HEADER)
+    wait_for(lambda: recorded() == HEADER)
+    for command in (
+        ["monitor", "-", "--log", "run.mcap"],
+        ["repair", "run.mcap", "run.mcap"],
+        ["decode", "-", "--save", "run.mcap"],
+    ):
+        assert "still recording" in run(*command, "--force", input=VALUES, status=1).stderr
+    run("repair", "run.mcap", "copy.mcap")  # reading it is no harm
+    board.send(VALUES)
+    monitor.expect("values")
+    monitor.stop()
+    assert recorded() == HEADER + VALUES
+    run("monitor", "-", "--log", "run.mcap", "--force", input=VALUES)
+    assert recorded() == VALUES

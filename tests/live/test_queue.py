@@ -23,9 +23,9 @@ def test_a_gap_in_the_console_is_marked_where_it_is():
     queue = PacketQueue(800_000)
     for t in range(3):
         queue.put(Console(t, bytes(600_000)))
-    queue.take()
+    queue.take(600_000)
     queue.put(Console(3, b"after"))
-    assert drained(queue)[1:] == [Loss(2, "console"), Console(3, b"after")]
+    assert drained(queue)[-2:] == [Loss(2, "console"), Console(3, b"after")]
 
 
 def test_a_link_change_gets_through_a_full_queue():

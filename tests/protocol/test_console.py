@@ -186,3 +186,33 @@ def test_a_line_that_lost_or_gained_a_number_is_damage_until_its_width_repeats()
     events = parse(HEADER + VALUES * 3 + odd[0] + VALUES + odd[1] + b"1 2 \n" * 3)
     assert of_type(events, "values", "raw") == [[-128, 3, 14, 127]] * 4 + [[1, 2]] * 2
     assert events[-1]["damaged_lines"] == 3
+
+
+@pytest.mark.parametrize("cut", [b"26 28 31 3\r\n", b"26 28 31 3\r\n26 28 31 -1\r\n"])
+def test_a_line_without_the_steady_space_at_its_end_was_cut(cut):
+    events = parse(HEADER + VALUES * 3 + cut + VALUES)
+    assert of_type(events, "values", "raw") == [[-128, 3, 14, 127]] * 4
+    assert events[-1]["damaged_lines"] == cut.count(b"\n")
+
+
+def test_a_sketch_that_prints_no_such_space_is_believed():
+    bare, other = b"1 2 3 4\r\n", HEADER.replace(b"0.004123", b"0.5")
+    assert parse(HEADER + VALUES * 3 + other + bare * 5)[-1]["value_lines"] == 8
+    assert parse(HEADER + VALUES * 3 + bare * 9)[-1]["value_lines"] == 9
+
+
+@given(st.lists(st.sampled_from([VALUES, b"1 2 3 4\n", b"1 2 \n", b"1 2\n"]), max_size=20))
+def test_habits_do_not_depend_on_how_many_lines_come_at_once(lines):
+    assert parse(HEADER, *lines) == parse(HEADER + b"".join(lines))
+
+
+@pytest.mark.parametrize("ending", [VALUES, b""])
+def test_a_header_with_fewer_outputs_is_another_model(ending):
+    two = HEADER + HEADER.replace(b"[0]", b"[1]")
+    events = events_of([Console(0, two + VALUES + HEADER + ending)])
+    assert [len(event.tensors) for event in events if hasattr(event, "tensors")] == [1, 2, 1]
+
+
+def test_a_sketch_may_print_values_after_each_header():
+    loop = HEADER + VALUES + HEADER.replace(b"[0]", b"[1]") + VALUES
+    assert len(of_type(parse(loop * 3), "tensor")) == 2

@@ -1,13 +1,16 @@
+import random
 import struct
 import tracemalloc
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from hostcam.errors import HostcamError
 from hostcam.packets import Loss, Video
 from hostcam.protocol.frames import FrameParser
+from hostcam.protocol.misplaced_stream import StreamGuard
 from hostcam.protocol.records import Scrubber
 from tests.support.samples import jpeg
 from tests.support.stream import ACCESS_POINT, PASSPHRASE, boxes, frame, log, record
@@ -103,3 +106,39 @@ def test_memory_is_bounded_on_a_stream_of_false_starts():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12_000_000
+
+
+@given(st.binary(min_size=1, max_size=40) | st.integers(1, 600).map(bytes), st.integers(1, 999))
+def test_padding_after_a_picture_is_trimmed(padding, piece):
+    assume(not padding.endswith(b"\xff\xd9") and b"DNV0" not in padding)
+    data = frame(BOX, jpeg() + padding) * 2 + FRAMES[2]
+    pieces = (data[start : start + piece] for start in range(0, len(data), piece))
+    assert read(*pieces) == ([(BOX, jpeg()), (BOX, jpeg()), ARRIVED[2]], 0)
+
+
+@given(st.integers(1, 900))
+def test_the_frames_behind_a_cut_are_not_taken_for_padding(shortened):
+    padded = frame(b"", jpeg() + bytes(300))
+    assert read(padded[:-shortened] + b"".join(FRAMES)) == (ARRIVED, 1)
+
+
+def test_a_picture_that_the_board_filled_up_with_zeros_is_bad():
+    assert read(FRAMES[1] + frame(b"", jpeg()[:-99] + bytes(99))) == ([ARRIVED[1]], 1)
+
+
+@given(st.integers(0, 20), st.integers(1, 30))
+def test_as_a_console_the_stream_is_refused_before_its_passphrase(joined_at, piece):
+    data, guard, kept = frame(ACCESS_POINT)[joined_at:], StreamGuard("port"), b""
+    with pytest.raises(HostcamError, match="video stream"):
+        for start in range(0, len(data), piece):
+            guard.check(data[start : start + piece])
+            kept += data[start : start + piece]
+    assert PASSPHRASE[:1] not in kept
+
+
+def test_text_and_junk_on_a_console_are_no_stream():
+    guard = StreamGuard("port")
+    guard.check(b"\0\xff magic DNV0 starts a frame, $5 each\r\n\0")
+    guard.check(random.Random(0).randbytes(5_000_000))
+    with pytest.raises(HostcamError):
+        guard.check(FRAMES[1])

@@ -78,3 +78,20 @@ def test_the_input_may_be_left_out():
 def test_an_npu_error_marks_only_its_own_pass():
     passes, _ = read([*DESCRIPTION, b"[NPU] ATON error IRQ recovered\r\n", *FIRST, *SECOND])
     assert [one.npu_error for one in passes] == [True, False]
+
+
+@pytest.mark.parametrize("described_again", [False, True])
+def test_a_new_model_with_fewer_outputs_on_a_link_that_stays_up(described_again):
+    fewer = [hc_pass(number, out0=ARRAYS["out0"]) for number in (1, 2)]
+    again = DESCRIPTION[:2] if described_again else []
+    passes, damaged = read(DESCRIPTION + FIRST + DESCRIPTION[:2] + fewer[0] + again + fewer[1])
+    assert ([len(one.outputs) for one in passes], damaged) == ([2, 1, 1], 0)
+
+
+def test_an_output_is_not_gone_just_because_its_lines_were_lost():
+    without_out1 = [line for line in SECOND if b" out1 " not in line]
+    cut_list = [*DESCRIPTION[:2], DESCRIPTION[2][:-9] + b"\r\n"]
+    assert numbers(DESCRIPTION + FIRST + cut_list + without_out1) == ([1], 1)
+    assert numbers(DESCRIPTION + FIRST + DESCRIPTION + without_out1) == ([1], 1)
+    passes, _ = read(DESCRIPTION + FIRST + DESCRIPTION[:2] + SECOND)
+    assert [len(one.outputs) for one in passes] == [2, 2]

@@ -78,3 +78,17 @@ def test_any_records_give_a_frame_that_can_be_drawn(block):
     (event,) = (one for one in events if isinstance(one, Frame))
     assert as_json(events)[-1]["frames"] == 1
     assert compose(Scene(event), 0).finished().shape == (96, 160, 3)
+
+
+def test_a_time_alone_means_that_nothing_was_detected():
+    timed, bare = of_type(read(record(0x01, b"\x15\0"), b""), "frame")
+    assert (timed["detections"], timed["inference_ms"]) == ([], 21)
+    assert "detections" not in bare
+
+
+def test_classes_need_no_picture():
+    classes = record(0x54, struct.pack("<2B2H2HB", 1, 0, 10, 200, 7, 875, 3) + b"cat")
+    result, summary = as_json(events_of([Video(0, b"", classes + record(0x01, b"\x15\0"))]))
+    assert result["top"] == [{"class_id": 7, "label": "cat", "score": 0.875}]
+    assert (result["family"], result["timing_ms"]) == ("board", {"inference": 21})
+    assert summary["frames"] == 0

@@ -238,6 +238,34 @@ def test_the_input_is_what_the_npu_saw(plain, with_input, shape):
 
 
 @pytest.mark.parametrize(
+    ("width", "captured", "window"),
+    [(300, 304, (163, 0, 474, 480)), (100, 112, (186, 0, 429, 480)), (28, 32, (190, 0, 420, 480))],
+)
+@pytest.mark.parametrize("layout", ["last", "first", "grey"])
+def test_a_width_that_the_camera_cannot_give_is_cut_from_a_wider_frame(
+    plain, with_input, width, captured, window, layout
+):
+    rgb = noise(20, captured, 3)
+    middle = rgb[:, (captured - width) // 2 :][:, :width]
+    grey = (middle @ [0.299, 0.587, 0.114])[..., None]
+    wanted = {"last": middle, "first": np.moveaxis(middle, 2, 0), "grey": grey}[layout]
+    for program in (plain, with_input):
+        steps = "window 160 0 480 480 loop 1"
+        board = run_board(program, steps, inputs=[picture(*wanted.shape)], frame=rgb)
+        (one,) = received(board.console)
+        assert one.view == View(800, 480, window)
+    np.testing.assert_allclose(one.input.raw[0], wanted, atol=1.2 if layout == "grey" else 0)
+
+
+@pytest.mark.parametrize("is_on", [0, 1])
+def test_the_debug_console_is_warned_of_when_compiling_and_when_running(tmp_path, is_on):
+    flags = [*FLAGS, "-Wno-error=cpp", f"-DNEURON6_DEBUG_CONSOLE={is_on}", "-I", CORE]
+    done = execute("g++", *flags, CORE / "core.cpp", "-xc++", generate(tmp_path), "-o", "board")
+    assert (b"warning: #warning" in done.stderr) == is_on
+    assert sum("The debug console is on" in call for call in run_board("./board").calls) == is_on
+
+
+@pytest.mark.parametrize(
     "wanted", [tensor((1, 257, 40), "UINT8"), tensor((1, 16, 32, 3), "FLOAT"), picture(8, 8, 8)]
 )
 def test_an_input_that_the_camera_cannot_give_is_not_run(either, wanted):

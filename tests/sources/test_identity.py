@@ -1,4 +1,7 @@
-from hostcam.sources.identity import BOARD, BOOTLOADER, Follower, UsbDevice
+import pytest
+
+from hostcam.sources.identity import BOARD, BOOTLOADERS, Follower, UsbDevice
+from hostcam.sources.ports import Port
 
 
 def board(number, location):
@@ -23,4 +26,19 @@ def test_a_twin_that_was_once_seen_is_never_taken():
 
 
 def test_the_bootloader_is_not_the_board():
-    assert Follower(board("A", "1-1")).find([UsbDevice(BOOTLOADER, "A", "1-1")]) is None
+    assert Follower(board("A", "1-1")).find([UsbDevice(BOOTLOADERS[0], "A", "1-1")]) is None
+
+
+@pytest.mark.parametrize(
+    ("ids", "interface", "is_bootloader"),
+    [
+        ((0x1209, 0x8008), "1", False),
+        ((0x1209, 0x8009), "0", True),
+        ((0xCAFE, 0x4013), "1", False),
+        ((0xCAFE, 0x4013), "0", True),
+        ((0xCAFE, 0x4014), "0", True),
+    ],
+)
+def test_every_bootloader_is_known(ids, interface, is_bootloader):
+    port = Port("/dev/ttyACM0", UsbDevice(ids, "A", "1-1"), interface, "")
+    assert (port.is_bootloader, port.is_board) == (is_bootloader, not is_bootloader)

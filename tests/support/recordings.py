@@ -1,10 +1,13 @@
 """Recordings with exact times, for the commands that read them."""
 
+from pathlib import Path
+
 import numpy as np
 
-from hostcam.live.checkpoints import Checkpoints
 from hostcam.live.settings import Settings
 from hostcam.packets import Console, Link, Video
+from hostcam.session.checkpoints import CheckpointTimer
+from hostcam.session.recording import Recording
 from hostcam.session.writer import PacketWriter
 from tests.support.samples import HEADER, VALUES, jpeg
 from tests.support.stream import boxes
@@ -37,13 +40,21 @@ def write(path, packets, noted=True):
         writer, pipeline, checkpoints = (
             PacketWriter(file, START_NS),
             Settings().pipeline(),
-            Checkpoints(),
+            CheckpointTimer(),
         )
         for packet in packets:
             writer.write(packet)
             writer.flush()
             pipeline.feed(packet)
             if noted and (note := checkpoints.after(packet.t, pipeline.tensors)):
-                writer.write(note)
+                writer.note(note)
         writer.finish()
     return path
+
+
+def recorded(path="run.mcap"):
+    """The console bytes that are on disk so far."""
+    if not Path(path).exists() or not Path(path).stat().st_size:
+        return b""
+    packets = Recording(Path(path)).packets()
+    return b"".join(packet.data for packet in packets if isinstance(packet, Console))

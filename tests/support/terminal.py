@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -17,8 +18,17 @@ RIGHT, LEFT = "\x1b[C", "\x1b[D"
 
 
 class Terminal:
-    def __init__(self, *args, size=(80, 24), env=None, answers=None, stdin=None):
+    def __init__(
+        self, *args, size=(80, 24), env=None, answers=None, stdin=None, nohup=False, closed=()
+    ):
         """`answers` maps the questions that this terminal knows to its replies."""
+
+        def prepare():
+            fcntl.ioctl(1, termios.TIOCSCTTY, 0)
+            signal.signal(signal.SIGHUP, signal.SIG_IGN if nohup else signal.SIG_DFL)
+            for descriptor in closed:
+                os.close(descriptor)
+
         self._answers = answers or {}
         self.fd, self._far = os.openpty()
         self.screen = pyte.Screen(*size)
@@ -35,7 +45,7 @@ class Terminal:
             stderr=self._far,
             env=inherited | terminal | (env or {}),
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
+            preexec_fn=prepare,
         )
 
     @property
@@ -76,6 +86,10 @@ class Terminal:
         while self.read(0):
             pass
         assert self.process.returncode == status, self.text
+
+    def close_window(self):
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self.fd)
 
     def kill(self):
         self.process.kill()

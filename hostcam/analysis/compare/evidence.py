@@ -8,7 +8,7 @@ from hostcam import limits
 from hostcam.analysis.compare.inputs import held_shape
 from hostcam.analysis.compare.shapes import turned
 from hostcam.analysis.model_file import picture_shape
-from hostcam.protocol.events import DamagedPass, Described, Event, Pass
+from hostcam.protocol.events import DamagedPass, Described, Event, Finding, Pass
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 _MOST_VALUES = 8 * limits.MIB  # a comparison holds each of them some thirty times, as floats
@@ -42,6 +42,7 @@ class Evidence:
         self.before: list[Pass | None] = []  # the pass that came before each
         self.described: tuple[TensorSpec, ...] = ()
         self._left_out = Counter[str]()
+        self._board_fault = ""
         self.is_complete = False
         self._wanted, self._needs_input = wanted, needs_input
         self._last: Pass | None = None
@@ -55,6 +56,9 @@ class Evidence:
                 pass
             case Described(tensors=tensors) if not self.passes:
                 self.described = tensors
+            case Finding(code="firmware_error" | "board_crash", text=text):
+                self._board_fault = text
+                return text
             case DamagedPass() | Pass(npu_error=True):
                 reason = _NPU_ERROR if isinstance(event, Pass) else _DAMAGED
                 self._last = None
@@ -76,7 +80,10 @@ class Evidence:
     def why_none(self) -> str:
         """The reason of the pass that came nearest to being of use."""
         reasons = (_FLAT, _NO_INPUT, _NPU_ERROR, _DAMAGED)
-        return next((reason for reason in reasons if self._left_out[reason]), _NO_PASSES)
+        no_passes = (
+            f"No whole pass arrived. {self._board_fault}" if self._board_fault else _NO_PASSES
+        )
+        return next((reason for reason in reasons if self._left_out[reason]), no_passes)
 
     @property
     def omissions(self) -> list[str]:

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from hostcam.cli import options
+from hostcam.cli import fail_on as fail_on_findings
+from hostcam.cli import options, streams
 from hostcam.cli.output import tell
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.errors import HostcamError, UsageError
 
 if TYPE_CHECKING:
-    from hostcam.protocol.events import Event
+    from hostcam.protocol.events import Event, Finding
 
 
 @click.command("decode")
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--padding", type=click.Choice(["cblock16", "hwc"]), help="A SiMa dump's encoding.")
 @options.force
 @options.as_json
+@fail_on_findings.option
 @tensor_options
 def command(
     file: str,
@@ -31,6 +33,7 @@ def command(
     padding: Literal["cblock16", "hwc"] | None,
     force: bool,
     as_json: bool,
+    fail_on: fail_on_findings.FailOn,
     **tensor_settings: Any,
 ) -> None:
     """Decode saved tensors.
@@ -59,24 +62,33 @@ def command(
     if events is None:
         saved = SavedSession.open(file)
         events = saved.events(settings.pipeline(), progress=lambda _: None)
-    events = _printed(events, as_json, settings.family)
+    findings: list[Finding] = []
+    only_prints = not (save or draw or fail_on.codes)
+    events = _printed(events, as_json, settings.family, findings, only_prints)
     if draw:
         from hostcam.export.pictures import drawing_last_result
 
         events = drawing_last_result(events, draw, image)
-    try:
-        if save:
-            formats.export(events, save, ".npz")
-        for _ in events:
-            pass
-    finally:
-        tell(*(saved.source.flaws if saved else ()))
+    with fail_on.checking(findings):
+        try:
+            if save:
+                formats.export(events, save, ".npz")
+            for _ in events:
+                pass
+        finally:
+            tell(*(saved.source.flaws if saved else ()))
 
 
-def _printed(events: Iterable["Event"], as_json: bool, family: str | None) -> Iterator["Event"]:
+def _printed(
+    events: Iterable["Event"],
+    as_json: bool,
+    family: str | None,
+    findings: list["Finding"],
+    only_prints: bool,
+) -> Iterator["Event"]:
     from hostcam.export import jsonl
     from hostcam.packets import Link
-    from hostcam.protocol.events import Frame, Log, Pass, Result, Values
+    from hostcam.protocol.events import Finding, Frame, Log, Pass, Result, Values
     from hostcam.ui import plain
 
     seen = set()
@@ -84,7 +96,11 @@ def _printed(events: Iterable["Event"], as_json: bool, family: str | None) -> It
         seen.add(type(event))
         if not isinstance(event, Link | Log | Values | Frame | Pass):
             sys.stdout.write(jsonl.lines(event) if as_json else plain.line(event))
+        if isinstance(event, Finding):
+            findings.append(event)
         yield event
+        if only_prints and streams.output.error and Result in seen:
+            return  # as after `| head`
     if seen.isdisjoint((Pass, Result)):
         raise HostcamError(
             "There is no whole pass to decode.",

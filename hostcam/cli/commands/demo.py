@@ -4,7 +4,6 @@ import click
 
 from hostcam.cli import options
 from hostcam.cli.output import tell
-from hostcam.cli.signals import stop_signals
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.cli.watch import watch
 from hostcam.live.wiring import sources
@@ -26,7 +25,6 @@ def command(
     Example:
       hostcam demo --duration 10 --log demo.mcap
     """
-    stop_signals()
     from hostcam.demo.board import LABELS_FILE, simulated_board
 
     rest["labels"] = rest["labels"] or LABELS_FILE

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hostcam.cli import fail_on as fail_on_findings
 from hostcam.cli import options
 from hostcam.cli.output import tell
 from hostcam.cli.tensor_options import tensor_options
@@ -20,8 +21,16 @@ if TYPE_CHECKING:
 @options.timeout
 @options.baud
 @options.as_json
+@fail_on_findings.option
 @tensor_options
-def command(source: str | None, timeout: float, baud: int, as_json: bool, **settings: Any) -> None:
+def command(
+    source: str | None,
+    timeout: float,
+    baud: int,
+    as_json: bool,
+    fail_on: fail_on_findings.FailOn,
+    **settings: Any,
+) -> None:
     """A first look: tensors, first values, likely family, findings.
 
     SOURCE is a serial port or pyserial URL, a saved log, a recording, or - for standard input.
@@ -31,24 +40,25 @@ def command(source: str | None, timeout: float, baud: int, as_json: bool, **sett
     Example:
       hostcam describe /dev/ttyACM0
     """
+    failure = None
     if source and source.lower().endswith((".tflite", ".onnx")):
-        _describe_model(settings | {"model": source}, as_json)
-        return
-    if source and source.lower().endswith(".npz"):
-        _show(_overview_of_file(Path(source), settings), as_json)
-        return
-    with running(sources(source, baud=baud), settings) as session:
-        from hostcam.live.overview import Overview
+        overview = _overview_of_model(settings | {"model": source})
+    elif source and source.lower().endswith(".npz"):
+        overview = _overview_of_file(Path(source), settings)
+    else:
+        with running(sources(source, baud=baud), settings) as session:
+            from hostcam.live.overview import Overview
 
-        overview = Overview(session.pipeline.options)
-        overview.gather(session, timeout, tell)
-        interrupted = session.capture.stopping.is_set() and session.capture.clock.now() < timeout
-    _show(overview, as_json)
-    if not overview.has_model and not interrupted:
-        raise _nothing_described(overview, session)
+            overview = Overview(session.pipeline.options)
+            overview.gather(session, timeout, tell)
+        failure = None if overview.has_model else _nothing_described(overview, session)
+    with fail_on.checking(overview.findings):
+        _show(overview, as_json)
+        if failure:
+            raise failure
 
 
-def _describe_model(tensor_settings: dict[str, Any], as_json: bool) -> None:
+def _overview_of_model(tensor_settings: dict[str, Any]) -> "Overview":
     from hostcam.live.overview import Overview
     from hostcam.live.settings import Settings
     from hostcam.protocol.events import Described
@@ -63,7 +73,7 @@ def _describe_model(tensor_settings: dict[str, Any], as_json: bool) -> None:
     described = pipeline.analyse(Described(0, spec, model.tensors) for spec in model.tensors)
     overview.add([*described, *pipeline.finish()])
     overview.input_needs = model.input_needs()
-    _show(overview, as_json)
+    return overview
 
 
 def _overview_of_file(path: Path, tensor_settings: dict[str, Any]) -> "Overview":
@@ -89,6 +99,7 @@ def _show(overview: "Overview", as_json: bool) -> None:
 
 def _nothing_described(overview: "Overview", session: "Session") -> HostcamError:
     name = session.capture.sources[0].name
+    stopped = any(one.code in ("firmware_error", "board_crash") for one in overview.findings)
     if overview.first:
         return HostcamError(
             f"{name} gave values, but their header was missed.",
@@ -96,8 +107,11 @@ def _nothing_described(overview: "Overview", session: "Session") -> HostcamError
         )
     said = "".join(f"\n  {notice.text}" for notice in overview.notices)
     what = "described no tensors" if session.summary.console_bytes else "gave nothing"
+    cause = f"{name} {what}." + (f" The firmware said:{said}" if said else "")
+    if stopped and "[VISION] cfg.nn" not in said:
+        return HostcamError(cause, "Mend that, and press reset while hostcam is listening.")
     return HostcamError(
-        f"{name} {what}." + (f" The firmware said:{said}" if said else ""),
+        cause,
         "The usual cause: Vision.beginRawOnly runs only 256x256 models, and with a smaller one the "
         "sketch prints nothing. Otherwise, check that the inspection sketch is flashed, and press "
         "reset while hostcam is listening.",

@@ -66,5 +66,8 @@ def command(
             from hostcam.export.pictures import annotated
 
             items = annotated(items)
-        formats.export(items, path, ending)
-    tell(*saved.source.flaws, f"Wrote {out}")
+        try:
+            formats.export(items, path, ending)
+        finally:
+            tell(*saved.source.flaws)
+    tell(f"Wrote {out}")

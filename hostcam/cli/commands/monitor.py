@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from hostcam.cli import options
+from hostcam.cli import fail_on, options
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.cli.watch import ask_link_key, watch
 from hostcam.live.wiring import sources
@@ -15,6 +15,7 @@ from hostcam.sources.uvc import Mode
 @options.baud
 @options.recording
 @options.showing
+@fail_on.option
 @tensor_options
 def command(
     source: str | None,

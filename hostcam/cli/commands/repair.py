@@ -12,7 +12,7 @@ from hostcam.cli.progress import progress_bar
 @click.argument("out", type=options.FILE)
 @options.force
 def command(session: Path, out: Path, force: bool) -> None:
-    """Make a cut-off recording whole, for other viewers.
+    """Close a cut-off or damaged recording, for other viewers.
 
     \b
     Example:
@@ -27,7 +27,6 @@ def command(session: Path, out: Path, force: bool) -> None:
     with progress_bar("Repairing") as progress, staged(out) as draft:
         write_copy(recording, draft, progress)
     state = "was cut off" if recording.cut_off else "was not cut off"
-    tell(
-        *recording.damage,
-        f"{session} {state}. Wrote {out}, with {recording.end - recording.begin:.1f} s.",
-    )
+    content = "what is left of " if recording.damage else ""
+    duration = recording.end - recording.begin
+    tell(*recording.damage, f"{session} {state}. Wrote {out}, with {content}{duration:.1f} s.")

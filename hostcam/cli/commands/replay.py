@@ -3,8 +3,7 @@ from typing import Any
 
 import click
 
-from hostcam.cli import options
-from hostcam.cli.signals import stop_signals
+from hostcam.cli import fail_on, options
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.cli.watch import wants_dashboard, watch
 
@@ -16,6 +15,7 @@ from hostcam.cli.watch import wants_dashboard, watch
 )
 @options.since
 @options.showing
+@fail_on.option
 @tensor_options
 def command(session: Path, speed: float, since: float | None, **rest: Any) -> None:
     """`monitor` on a recording, with pause, step and seek.
@@ -24,7 +24,6 @@ def command(session: Path, speed: float, since: float | None, **rest: Any) -> No
     Example:
       hostcam replay run.mcap --speed 2 --from 1:30
     """
-    stop_signals()
     from hostcam.session.playback import Player
     from hostcam.session.recording import Recording
 

@@ -3,6 +3,7 @@ import click
 from hostcam.cli import options
 from hostcam.cli.watch import ask_link_key, running
 from hostcam.live.wiring import stream_source
+from hostcam.protocol.controls import split_assignment
 
 
 @click.command("set")
@@ -20,22 +21,16 @@ def command(assignments: tuple[str, ...], port: str | None, video: str, as_json:
     """
     from hostcam.export.jsonl import dumps, to_json
     from hostcam.live.tuning import tune
-    from hostcam.protocol.controls import split_assignment
     from hostcam.ui import report
     from hostcam.ui.controls_table import controls_table
 
-    wanted = dict(map(split_assignment, assignments))
+    for text in assignments:
+        split_assignment(text)  # refuses a wrong one before the board is opened
     with running([stream_source(video, port, ask_link_key())], {}) as session:
-        controls = tune(session, assignments)
+        controls, outcomes = tune(session, assignments)
     if as_json:
         click.echo(dumps({key: to_json(controls)[key] or [] for key in ("tunables", "camera")}))
-    elif not wanted:
+    elif not assignments:
         report.output().print(controls_table(controls))
     else:
-        for name, text in wanted.items():
-            if name in controls.values:
-                click.echo(f"{name} is now {controls.values[name]:.10g}.")
-            else:
-                click.echo(
-                    f"{name}={text} was sent. The board does not report camera settings back."
-                )
+        click.echo("\n".join(outcomes))

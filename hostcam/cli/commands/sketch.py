@@ -6,6 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from hostcam import signals
 from hostcam.cli import options
 from hostcam.cli.output import tell
 from hostcam.errors import HostcamError, UsageError
@@ -71,11 +72,12 @@ def _write(folder: Path, contents: files.Files, force: bool) -> None:
         if path.is_dir():
             raise HostcamError(f"{path} is a folder.", "Move it away, or choose another DIR.")
         options.refuse_to_overwrite(path, force)
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, content in contents.items():
-        path.unlink(missing_ok=True)  # a link is replaced, not written through
-        if isinstance(content, Path):
-            shutil.copyfile(content, path)
-        else:
-            path.write_text(content, encoding="utf-8")
-        tell(f"Wrote {path}")
+    with signals.uninterrupted():
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, content in contents.items():
+            path.unlink(missing_ok=True)  # a link is replaced, not written through
+            if isinstance(content, Path):
+                shutil.copyfile(content, path)
+            else:
+                path.write_text(content, encoding="utf-8")
+    tell(*(f"Wrote {path}" for path in contents))

@@ -18,6 +18,10 @@
 
 /* The Neuro N6. */
 
+#if defined(NEURON6_DEBUG_CONSOLE) && NEURON6_DEBUG_CONSOLE
+#warning "The debug console is on. Linux can echo the board's first line back to it, and the debug console takes those letters for commands: b enters the bootloader. Choose Tools > Debug console > Off."
+#endif
+
 /* The core's ticks before and after the NPU pass of Vision.run() and Vision.runRaw(). */
 extern "C" uint32_t ts[2];
 
@@ -77,11 +81,35 @@ static inline void hostcam_describe_buffer(const char *io, uint32_t index,
   hostcam_describe(io, index, &tensor);
 }
 
-/* The window can change between passes: with runRoi(), and when a slow sensor comes up. */
-static inline void hostcam_send_view(bool even_if_unchanged) {
+/* How a model takes its picture. `channels` is 0 if the camera cannot give what it takes. */
+struct hostcam_picture_t {
+  uint32_t width, height, channels;
+  bool planar;
+  /* The camera's rows must be a multiple of 16 pixels. The model gets their middle part. */
+  uint32_t captured_width() const { return (width + 15) / 16 * 16; }
+  uint32_t margin() const { return (captured_width() - width) / 2; }
+};
+
+static inline hostcam_picture_t hostcam_picture(const LL_Buffer_InfoTypeDef &in) {
+  if (in.type != DataType_UINT8 || in.mem_ndims != 4 || in.mem_shape[0] != 1) return {};
+  /* By the sizes, because chpos says First of channel-last inputs too. */
+  const uint32_t *mem = in.mem_shape;
+  if (mem[3] == 3 || mem[3] == 1) return {mem[2], mem[1], mem[3], false};
+  if (mem[1] == 3 || mem[1] == 1) return {mem[3], mem[2], mem[1], true};
+  return {};
+}
+
+/* The window can change between passes: with runRoi(), and when a slow sensor comes up.
+ * `cropped` is the picture that hostcam_capture() cuts from each frame, or empty.
+ */
+static inline void hostcam_send_view(const hostcam_picture_t &cropped, bool even_if_unchanged) {
   static int32_t sent[6];
-  const int32_t view[6] = {g_camera_full_w, g_camera_full_h, g_nn_crop_x,
-                           g_nn_crop_y,     g_nn_crop_w,     g_nn_crop_h};
+  int32_t view[6] = {g_camera_full_w, g_camera_full_h, g_nn_crop_x,
+                     g_nn_crop_y,     g_nn_crop_w,     g_nn_crop_h};
+  if (const uint32_t captured = cropped.captured_width()) {
+    view[2] += static_cast<int32_t>((g_nn_crop_w * cropped.margin() + captured / 2) / captured);
+    view[4] = static_cast<int32_t>((g_nn_crop_w * cropped.width + captured / 2) / captured);
+  }
   static const char *const before[6] = {" ", "x", " window=", ",", ",", ","};
   if (!even_if_unchanged && memcmp(sent, view, sizeof view) == 0) return;
   memcpy(sent, view, sizeof view);
@@ -95,7 +123,7 @@ static inline size_t hostcam_write_serial(const char *line, size_t length) {
 }
 
 /* Starts a pass, with the descriptions if they are due. */
-static inline void hostcam_announce(NN_Instance_TypeDef *model) {
+static inline void hostcam_announce(NN_Instance_TypeDef *model, const hostcam_picture_t &cropped) {
   static const NN_Instance_TypeDef *described;
   static uint32_t described_at;
   /* After a pass that nobody took whole, whoever listens may be new. */
@@ -116,7 +144,7 @@ static inline void hostcam_announce(NN_Instance_TypeDef *model) {
     for (auto *out = LL_ATON_Output_Buffers_Info(model); out->name; out++)
       hostcam_describe_buffer("out", index++, *out);
   }
-  hostcam_send_view(due);
+  hostcam_send_view(cropped, due);
 }
 
 static inline void hostcam_send_outputs(const LL_Buffer_InfoTypeDef *out, uint32_t npu_ms) {
@@ -127,35 +155,25 @@ static inline void hostcam_send_outputs(const LL_Buffer_InfoTypeDef *out, uint32
 
 /* Sends the pass that has just run. If `out` is NULL, only descriptions that are due. */
 static inline void hostcam_send(NN_Instance_TypeDef *model, const LL_Buffer_InfoTypeDef *out) {
-  hostcam_announce(model);
+  hostcam_announce(model, {});
   if (out) hostcam_send_outputs(out, ts[1] - ts[0]);
-}
-
-/* How a model takes its picture. `channels` is 0 if the camera cannot give what it takes. */
-struct hostcam_picture_t {
-  uint32_t width, height, channels;
-  bool planar;
-};
-
-static inline hostcam_picture_t hostcam_picture(const LL_Buffer_InfoTypeDef &in) {
-  if (in.type != DataType_UINT8 || in.mem_ndims != 4 || in.mem_shape[0] != 1) return {};
-  /* By the sizes, because chpos says First of channel-last inputs too. */
-  const uint32_t *mem = in.mem_shape;
-  if (mem[3] == 3 || mem[3] == 1) return {mem[2], mem[1], mem[3], false};
-  if (mem[1] == 3 || mem[1] == 1) return {mem[3], mem[2], mem[1], true};
-  return {};
 }
 
 /* Vision.begin() with no post-processor, and with the model's own input size. */
 static inline void hostcam_begin(NN_Instance_TypeDef *model, VisionConfig cfg) {
   const hostcam_picture_t picture = hostcam_picture(*LL_ATON_Input_Buffers_Info(model));
   if (picture.channels) {
-    cfg.nn.width = static_cast<uint16_t>(picture.width);
+    cfg.nn.width = static_cast<uint16_t>(picture.captured_width());
     cfg.nn.height = static_cast<uint16_t>(picture.height);
   } else {
     NeuroN6_Notice("[hostcam] The model's input is no uint8 picture of 1 or 3 channels, so it is "
                    "not run. Feed it in your own sketch, and call hostcam_send().\r\n");
   }
+#if defined(NEURON6_DEBUG_CONSOLE) && NEURON6_DEBUG_CONSOLE
+  /* The Arduino IDE hides compiler warnings unless it is asked for them. */
+  NeuroN6_Notice("[hostcam] The debug console is on, so what Linux echoes at connection can act "
+                 "as commands. Choose Tools > Debug console > Off.\r\n");
+#endif
   /* The camera's pipe only scales down, and the default mode is 640x480 on some sensors. */
   if (cfg.camera == CAMERA_WVGA && (picture.width > 640 || picture.height > 480))
     cfg.camera = picture.width > 1024 || picture.height > 768 ? CAMERA_1080P : CAMERA_XGA;
@@ -167,14 +185,18 @@ static inline bool hostcam_capture(const hostcam_picture_t &picture, uint8_t *in
   static uint8_t rgb[1024 * 1024 * 3] __attribute__((section(".ext_psram"), aligned(32)));
   if (!NN_capture_snapshot(rgb, sizeof rgb)) return false;
   const uint32_t pixels = picture.width * picture.height;
-  if (picture.channels == 1) { /* BT.601 luma */
-    for (uint32_t i = 0; i < pixels; i++)
-      input[i] = (77 * rgb[3 * i] + 150 * rgb[3 * i + 1] + 29 * rgb[3 * i + 2] + 128) >> 8;
-  } else if (picture.planar) {
-    for (uint32_t i = 0; i < pixels; i++)
-      for (uint32_t c = 0; c < 3; c++) input[c * pixels + i] = rgb[3 * i + c];
-  } else {
-    memcpy(input, rgb, pixels * 3);
+  for (uint32_t y = 0; y < picture.height; y++) {
+    const uint8_t *pixel = rgb + 3 * (y * picture.captured_width() + picture.margin());
+    const uint32_t first = y * picture.width, end = first + picture.width;
+    if (picture.channels == 1) { /* BT.601 luma */
+      for (uint32_t i = first; i < end; i++, pixel += 3)
+        input[i] = (77 * pixel[0] + 150 * pixel[1] + 29 * pixel[2] + 128) >> 8;
+    } else if (picture.planar) {
+      for (uint32_t i = first; i < end; i++, pixel += 3)
+        for (uint32_t c = 0; c < 3; c++) input[c * pixels + i] = pixel[c];
+    } else {
+      memcpy(input + 3 * first, pixel, 3 * picture.width);
+    }
   }
   /* The NPU reads memory, not the processor's cache. */
   SCB_CleanDCache_by_Addr(reinterpret_cast<uint32_t *>(input),
@@ -187,13 +209,15 @@ static inline const LL_Buffer_InfoTypeDef *hostcam_run(NN_Instance_TypeDef *mode
                                                        bool with_input) {
   const LL_Buffer_InfoTypeDef *in = LL_ATON_Input_Buffers_Info(model);
   const hostcam_picture_t picture = hostcam_picture(*in);
-  if (picture.channels == 3 && !picture.planar && !with_input) {
+  const bool camera_fits = picture.channels == 3 && !picture.planar &&
+                           picture.width == picture.captured_width();
+  if (camera_fits && !with_input) {
     const LL_Buffer_InfoTypeDef *out = Vision.runRaw();
     hostcam_send(model, out);
     return out;
   }
   const bool captured = picture.channels && hostcam_capture(picture, LL_Buffer_addr_start(in));
-  hostcam_announce(model);
+  hostcam_announce(model, picture);
   if (!captured) return nullptr;
   /* Before the pass, which overwrites its input. */
   if (with_input) hostcam_send_data("in", 0, LL_Buffer_addr_start(in), LL_Buffer_len(in));

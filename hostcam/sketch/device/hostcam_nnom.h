@@ -8,6 +8,9 @@
  *   const nnom_tensor_t *outputs[] = {&tensor_output0};
  *   model_run(model);
  *   hostcam_send(write_line, NULL, outputs, 1, 0);
+ *
+ * To send the input too, pass its tensor in place of NULL. weights.h names it after the model's
+ * input layer, which in NNoM's examples gives &tensor_input_1_0.
  */
 
 #ifndef HOSTCAM_NNOM_H

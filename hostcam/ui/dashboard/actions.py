@@ -114,6 +114,8 @@ class Actions:
     def record(self) -> None:
         if recorder := self.session.recorder:
             self.session.stop_recording()
+            if recorder.error:
+                raise recorder.error
             self._say(f"Saved {recorder.path}")
         else:
             path = dated_path(self._folder, ".mcap")
@@ -135,7 +137,7 @@ class Actions:
 
     def _set(self, text: str) -> None:
         send_change(self.session, self._state.snapshot.controls, text.split())
-        self._say("Sent. The list shows what the board confirms.")
+        self._say("Sending. The list shows what the board confirms.")
 
     def _send(self, text: str) -> None:
         self.session.send(text)

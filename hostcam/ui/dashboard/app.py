@@ -40,6 +40,7 @@ class Dashboard:
             self._screen, Graphics() if picture == "auto" else Graphics(picture)
         )
         self._wake = threading.Event()
+        self._closed = False
         self._error: Exception | None = None
         self._arrangement: object = None
         # Rich takes milliseconds over these, and they seldom change.
@@ -47,19 +48,23 @@ class Dashboard:
         self._layer_rows = lru_cache(1)(partial(panels.layers, self._screen))
 
     def run(self) -> None:
+        """Returns once the session is stopping, or the window has been closed."""
         pump = threading.Thread(target=self._pump, name="pipeline", daemon=True)
         pump.start()
         try:
             self._show_until_stopped()
+        except Exception:
+            if sys.stdout.isatty():  # else the window has gone, and every call on it fails
+                raise
         finally:
-            self._session.capture.stop()
+            self._closed = True
             pump.join()
         if self._error:
             raise self._error
 
     def _pump(self) -> None:
         try:
-            while not self._session.finished:
+            while not (self._session.finished or self._closed):
                 shown = self._state.snapshot.scene
                 self._state.update(self._session.poll(_IDLE_S, _GATHER_S, pictures_now=True))
                 if self._state.snapshot.scene is not shown:

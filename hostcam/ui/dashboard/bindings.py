@@ -23,7 +23,7 @@ def bindings(do: Actions) -> list[Binding]:
 
     first = [
         Binding({"?": do.toggle_help, "h": do.toggle_help}, "?", "This help", "help"),
-        Binding({"q": do.session.capture.stop}, "q", "Quit (also Ctrl-C)", "quit"),
+        Binding({"q": do.session.quit}, "q", "Quit (also Ctrl-C)", "quit"),
         Binding({" ": do.pause, "p": do.pause}, "space", "Pause; reading goes on", "pause"),
         Binding({"s": do.save_picture}, "s", "Save the picture at full resolution", "snapshot"),
     ]

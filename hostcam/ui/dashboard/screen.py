@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -12,6 +11,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from hostcam.muting import stderr_muted
+from hostcam.signals import no_suspending
 from hostcam.ui.dashboard.layout import Area
 
 Line = list[Segment]
@@ -45,15 +45,14 @@ class Screen:
 
     @contextlib.contextmanager
     def taken_over(self) -> Iterator[None]:
-        with stderr_muted(), _no_suspending():
+        with stderr_muted(), no_suspending():
             try:
                 self.add(_ENTER)
                 self.flush()
                 yield
             finally:
                 self.add(_LEAVE)
-                with contextlib.suppress(OSError):  # the window may have been closed
-                    self.flush()
+                self.flush()
 
     def size(self) -> tuple[int, int]:
         width, height = os.get_terminal_size(sys.stdout.fileno())
@@ -106,13 +105,3 @@ class Screen:
 
 def move(row: int, column: int) -> bytes:
     return b"\x1b[%d;%dH" % (row + 1, column + 1)
-
-
-@contextlib.contextmanager
-def _no_suspending() -> Iterator[None]:
-    """Ctrl-Z would leave the terminal half taken over, and the board unread."""
-    with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
-            before = signal.signal(signal.SIGTSTP, signal.SIG_IGN)
-            stack.callback(signal.signal, signal.SIGTSTP, before)
-        yield

@@ -75,6 +75,7 @@ ImageSensor::ImageSensor(const char *name, int lanes) { fprintf(stderr, "sensor 
 
 void Vision_t::begin(NN_Instance_TypeDef *, IPostProcessor *, const VisionConfig &cfg) {
   fprintf(stderr, "begin %dx%d aspect=%d mode=%d\n", cfg.nn.width, cfg.nn.height, cfg.nn.aspect, cfg.camera);
+  assert(cfg.nn.width % 16 == 0);  // the real core does not check, and gives a sheared picture
   pipe_bytes = cfg.nn.width * cfg.nn.height * 3;
 }
 
