@@ -5,13 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hostcam.errors import HostcamError
-from hostcam.live.capture import Capture
-from hostcam.live.file_names import recording_path
-from hostcam.live.session import Session
-from hostcam.live.settings import Settings
-from hostcam.live.wiring import sources
-from hostcam.packets import Link
-from hostcam.protocol.events import (
+from hostcam.events import (
     Described,
     Event,
     Finding,
@@ -23,7 +17,13 @@ from hostcam.protocol.events import (
     Summary,
     Values,
 )
-from hostcam.protocol.prediction import Detection, Prediction
+from hostcam.packets import Link
+from hostcam.predictions import Detection, Prediction
+from hostcam.recording.file_names import recording_path
+from hostcam.session.capture import Capture
+from hostcam.session.session import Session
+from hostcam.session.settings import Settings
+from hostcam.session.wiring import sources
 from hostcam.sources.serial_port import DEFAULT_BAUD
 from hostcam.tensors.spec import Tensor, TensorSpec
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.analysis.compare import boards
-from tests.analysis.compare.boards import FAULTS, MODELS, PHOTOS
+from tests.checks.compare import boards
+from tests.checks.compare.boards import FAULTS, MODELS, PHOTOS
 
 
 def outcome(model, pictures, fault, noise, seed):

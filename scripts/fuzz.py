@@ -15,20 +15,19 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["hostcam"]):
-    from hostcam.analysis.model_notes import read_notes
     from hostcam.errors import HostcamError
-    from hostcam.export import jsonl
-    from hostcam.export.canvas import compose
-    from hostcam.live import user_files
-    from hostcam.live.saved_tensors import saved_tensors
-    from hostcam.live.scene import Scene
-    from hostcam.live.settings import Settings
+    from hostcam.events import Described, Layers
+    from hostcam.models.notes import read_notes
     from hostcam.packets import Console, Link
-    from hostcam.protocol.events import Described, Layers
-    from hostcam.protocol.frames import FrameParser
-    from hostcam.protocol.records import Scrubber
-    from hostcam.session.recording import Recording
-    from hostcam.ui import plain, tables
+    from hostcam.protocol.neuro_n6.frames import FrameParser
+    from hostcam.protocol.neuro_n6.records import Scrubber
+    from hostcam.recording.reader import Recording
+    from hostcam.render import jsonl, plain, tables
+    from hostcam.render.canvas import compose
+    from hostcam.render.scene import Scene
+    from hostcam.session import user_files
+    from hostcam.session.saved_tensors import saved_tensors
+    from hostcam.session.settings import Settings
 
 from tests.support.samples import events_of, hc
 

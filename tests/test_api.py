@@ -8,7 +8,7 @@ import pytest
 
 import hostcam
 from hostcam.packets import Checkpoint, Notice
-from hostcam.session.recording import Recording
+from hostcam.recording.reader import Recording
 from tests.support import recordings
 from tests.support.samples import HEADER, REAL_VALUES, VALUES, hc_description, hc_pass
 

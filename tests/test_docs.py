@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from hostcam.cli.group import cli
-from tests.analysis.compare import boards
+from tests.checks.compare import boards
 from tests.support import recordings, shared
 from tests.support.command import run
 from tests.support.samples import jpeg

@@ -11,7 +11,7 @@ from hostcam.errors import CheckFailedError, HostcamError
 from hostcam.finding_codes import FindingCode
 
 if TYPE_CHECKING:
-    from hostcam.protocol.events import Finding
+    from hostcam.events import Finding
 
 _CODES = get_args(FindingCode)
 

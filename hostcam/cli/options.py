@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from hostcam.errors import HostcamError, UsageError
-from hostcam.session import locks
+from hostcam.recording import locks
 from hostcam.sources.serial_port import DEFAULT_BAUD
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])

@@ -2,7 +2,7 @@
 
 import sys
 
-from hostcam.ui.text import printable
+from hostcam.render.text import printable
 
 
 def tell(*messages: str) -> None:

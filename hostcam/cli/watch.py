@@ -16,14 +16,14 @@ from hostcam.cli.fail_on import FailOn
 from hostcam.cli.options import refuse_to_overwrite
 from hostcam.cli.output import tell
 from hostcam.cli.watchdog import Watchdog
-from hostcam.live.capture import Capture
-from hostcam.live.file_names import recording_path
-from hostcam.live.wiring import AskKey
-from hostcam.session import locks
+from hostcam.recording import locks
+from hostcam.recording.file_names import recording_path
+from hostcam.session.capture import Capture
+from hostcam.session.wiring import AskKey
 from hostcam.sources.base import Source
 
 if TYPE_CHECKING:
-    from hostcam.live.session import Session
+    from hostcam.session.session import Session
 
 _QUIET_LINGER_S = 0.25
 # What has been parsed is printed, even after a signal. This much console makes about 100 kB of
@@ -45,8 +45,8 @@ def ask_link_key() -> AskKey:
 def running(sources: Iterable[Source], settings: dict[str, Any]) -> Iterator["Session"]:
     with contextlib.closing(Capture(sources)) as capture:
         # The port is being read by now, so the slow imports cost no data.
-        from hostcam.live.session import Session
-        from hostcam.live.settings import Settings
+        from hostcam.session.session import Session
+        from hostcam.session.settings import Settings
 
         with Session(capture, Settings(**settings).pipeline()) as session:
             try:
@@ -101,8 +101,8 @@ def wants_dashboard(*line_forms: bool) -> bool:
 
 
 def _show_dashboard(session: "Session", label: str, folder: Path, picture: str) -> None:
-    from hostcam.ui.dashboard.app import Dashboard
-    from hostcam.ui.plain import summary_text
+    from hostcam.dashboard.app import Dashboard
+    from hostcam.render.plain import summary_text
 
     Dashboard(session, label, folder, picture).run()
     if not sys.stdout.isatty() and not session.recorder:
@@ -113,10 +113,9 @@ def _show_dashboard(session: "Session", label: str, folder: Path, picture: str) 
 
 
 def _print_lines(session: "Session", as_json: bool, quiet: bool, is_checked: bool) -> None:
-    from hostcam.export import jsonl
+    from hostcam.events import Finding, Summary
     from hostcam.packets import Notice
-    from hostcam.protocol.events import Finding, Summary
-    from hostcam.ui import plain
+    from hostcam.render import jsonl, plain
 
     lines = jsonl.lines if as_json else plain.lines
     is_read = True

@@ -14,7 +14,7 @@ from hostcam.errors import HostcamError
 
 if TYPE_CHECKING:
     from hostcam.cli.fail_on import FailOn
-    from hostcam.live.session import Session
+    from hostcam.session.session import Session
 
 # A pipe takes more only once 4 kB have been read from it, so this serves a reader of 400 B/s.
 _PATIENCE_S = 10.0

@@ -5,8 +5,8 @@ import time
 
 from hostcam import images
 from hostcam.demo import scene
-from hostcam.protocol.frames import pack_frame
-from hostcam.protocol.records import Record, pack
+from hostcam.protocol.neuro_n6.frames import pack_frame
+from hostcam.protocol.neuro_n6.records import Record, pack
 
 _FRAMES_BETWEEN_ANNOUNCEMENTS = 30
 _TUNE = struct.Struct("<20x4s2xi")  # a whole command frame

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from hostcam.errors import HostcamError
+from hostcam.events import Pass, Values
 from hostcam.export.formats import Items
 from hostcam.export.spool import Spool
-from hostcam.protocol.events import Pass, Values
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 from hostcam.tensors.view import View
 

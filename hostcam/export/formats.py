@@ -10,9 +10,9 @@ from typing import Protocol
 
 from hostcam import signals
 from hostcam.errors import HostcamError, UsageError
+from hostcam.events import Event
 from hostcam.packets import Console
-from hostcam.protocol.events import Event
-from hostcam.session import locks
+from hostcam.recording import locks
 
 Items = Iterable[Console | Event]
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from hostcam import images, limits
 from hostcam.errors import HostcamError
-from hostcam.export.canvas import compose
+from hostcam.events import Event, Frame, Result
 from hostcam.export.formats import Items, staged
-from hostcam.live.scene import Scene
-from hostcam.live.user_files import read_bounded
 from hostcam.packets import Console
-from hostcam.protocol.events import Event, Frame, Result
 from hostcam.protocol.jpeg import START, read_header
+from hostcam.render.canvas import compose
+from hostcam.render.scene import Scene
+from hostcam.session.user_files import read_bounded
 
 _TICKS_A_SECOND = 1000
 _LEGIBLE_WIDTH = 512

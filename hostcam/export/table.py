@@ -8,10 +8,10 @@ from pathlib import Path
 
 from hostcam import limits
 from hostcam.errors import HostcamError, LimitError
+from hostcam.events import Series, Values
 from hostcam.export.formats import Items
-from hostcam.export.numbers import format_rows
 from hostcam.export.spool import Spool
-from hostcam.protocol.events import Series, Values
+from hostcam.render.numbers import format_rows
 
 # Also after a semicolon, where some spreadsheets start a new cell.
 _FORMULA = re.compile(r'(^|;)([ "]*[=+\-@])')

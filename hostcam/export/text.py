@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from hostcam.export import jsonl
 from hostcam.export.formats import Items
 from hostcam.packets import Console
-from hostcam.session.writer import create_private
+from hostcam.recording.writer import create_private
+from hostcam.render import jsonl
 
 
 def write_console(items: Items, path: Path) -> None:

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from hostcam.events import Event, Frame, Result
 from hostcam.packets import Video
-from hostcam.protocol import annotations, controls, jpeg, records
-from hostcam.protocol.controls import Controls
-from hostcam.protocol.events import Event, Frame, Result
-from hostcam.protocol.prediction import Prediction
-from hostcam.protocol.records import Record
-from hostcam.protocol.stream_log import StreamLog
+from hostcam.predictions import Prediction
+from hostcam.protocol import jpeg
+from hostcam.protocol.neuro_n6 import annotations, records
+from hostcam.protocol.neuro_n6 import commands as controls
+from hostcam.protocol.neuro_n6.commands import Controls
+from hostcam.protocol.neuro_n6.records import Record
+from hostcam.protocol.neuro_n6.stream_log import StreamLog
 
 
 class VideoParser:

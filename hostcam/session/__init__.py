@@ -1,1 +1,1 @@
-"""The recording: an MCAP file of packets."""
+"""A running session: reader threads, queues and the pipeline. `opening` opens any SOURCE."""

@@ -9,7 +9,7 @@ from hostcam.errors import AbsentError, HostcamError
 from hostcam.packets import Clock, Link, LinkKind, Notice, Packet
 
 if TYPE_CHECKING:
-    from hostcam.sources.board_stream import BoardStream
+    from hostcam.sources.neuro_n6.stream import BoardStream
 
 
 class Source(ABC):

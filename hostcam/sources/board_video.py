@@ -13,7 +13,7 @@ from hostcam.sources.serial_port import SerialPort
 from hostcam.sources.uvc import Mode, UvcCamera
 
 if TYPE_CHECKING:
-    from hostcam.sources.board_stream import BoardStream
+    from hostcam.sources.neuro_n6.stream import BoardStream
 
 
 class BoardVideo(Device):
@@ -73,6 +73,6 @@ class BoardVideo(Device):
                 return UvcCamera(paths[0], self._camera)
         if usb.ids not in (BOARD, OLDER_BOARD):
             raise AbsentError(f"USB device {usb.label} is no Neuro N6, and has no video stream.")
-        from hostcam.sources.usb_stream import UsbStream
+        from hostcam.sources.neuro_n6.usb_stream import UsbStream
 
         return UsbStream(usb, prefer_camera=self._camera is not None)

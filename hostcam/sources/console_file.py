@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 
 from hostcam.packets import Clock, Console, Link, Packet
-from hostcam.protocol.misplaced_stream import StreamGuard
+from hostcam.protocol.neuro_n6.misplaced_stream import StreamGuard
 from hostcam.sources.base import Source
 
 _BLOCK_BYTES = 1 << 18

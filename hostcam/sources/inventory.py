@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from hostcam.sources.cameras import list_cameras
 from hostcam.sources.identity import UsbDevice
+from hostcam.sources.neuro_n6.usb_stream import boards_with_streams
 from hostcam.sources.ports import list_ports
-from hostcam.sources.usb_stream import boards_with_streams
 
 
 @dataclass

@@ -14,7 +14,7 @@ import serial
 
 from hostcam.errors import AbsentError, HostcamError, UsageError
 from hostcam.packets import Clock, Console, Packet
-from hostcam.protocol.misplaced_stream import StreamGuard
+from hostcam.protocol.neuro_n6.misplaced_stream import StreamGuard
 from hostcam.sources.base import Device
 from hostcam.sources.echo import opened_raw
 from hostcam.sources.identity import Follower, UsbDevice

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hostcam.packets import Console
-from hostcam.session.recording import Recording
+from hostcam.recording.reader import Recording
 from scripts.bench import inputs
 from scripts.bench.measure import Program, paced, row
 from tests.support.board import PtyBoard

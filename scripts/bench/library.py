@@ -8,17 +8,17 @@ import cv2
 import numpy as np
 
 import hostcam
-from hostcam.analysis.families import families
-from hostcam.live.capture import Capture
-from hostcam.live.session import Session
-from hostcam.live.settings import Settings
+from hostcam.decoding.families import families
 from hostcam.packets import Console, Video
-from hostcam.protocol.frames import FrameParser
-from hostcam.protocol.records import Scrubber
-from hostcam.session.checkpoints import CheckpointTimer
-from hostcam.session.playback import Player
-from hostcam.session.recording import Recording
-from hostcam.session.writer import PacketWriter
+from hostcam.protocol.neuro_n6.frames import FrameParser
+from hostcam.protocol.neuro_n6.records import Scrubber
+from hostcam.recording.checkpoints import CheckpointTimer
+from hostcam.recording.playback import Player
+from hostcam.recording.reader import Recording
+from hostcam.recording.writer import PacketWriter
+from hostcam.session.capture import Capture
+from hostcam.session.session import Session
+from hostcam.session.settings import Settings
 from hostcam.tensors.spec import Tensor, TensorSpec
 from hostcam.tensors.tiling import Tiling
 from scripts.bench import inputs

@@ -8,10 +8,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from hostcam.export.canvas import Canvas
-from hostcam.protocol.events import Frame
-from hostcam.ui.dashboard.halfblocks import HalfBlocks
-from hostcam.ui.dashboard.layout import Area, arrange, fit
+from hostcam.dashboard.halfblocks import HalfBlocks
+from hostcam.dashboard.layout import Area, arrange, fit
+from hostcam.events import Frame
+from hostcam.render.canvas import Canvas
 from scripts.bench import inputs
 from scripts.bench.console import PORT, Board
 from scripts.bench.measure import Program, cpu_of, paced, row

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hostcam.live.offline import SavedSession
-from hostcam.live.settings import Settings
+from hostcam.session.offline import SavedSession
+from hostcam.session.settings import Settings
 from tests.support.command import report
 from tests.support.samples import (
     BOOT,

@@ -14,8 +14,8 @@ import pytest
 
 from hostcam.cli.group import cli
 from hostcam.packets import Console
-from hostcam.session.recording import Recording
-from hostcam.session.writer import PacketWriter
+from hostcam.recording.reader import Recording
+from hostcam.recording.writer import PacketWriter
 from tests.support.command import HOSTCAM, run, strict_json, wait_for
 from tests.support.recordings import START_NS, recorded
 from tests.support.samples import HEADER, VALUES, hc_description, hc_pass, of_type

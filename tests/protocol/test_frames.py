@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from hostcam.errors import HostcamError
 from hostcam.packets import Loss, Video
-from hostcam.protocol.frames import FrameParser
-from hostcam.protocol.misplaced_stream import StreamGuard
-from hostcam.protocol.records import Scrubber
+from hostcam.protocol.neuro_n6.frames import FrameParser
+from hostcam.protocol.neuro_n6.misplaced_stream import StreamGuard
+from hostcam.protocol.neuro_n6.records import Scrubber
 from tests.support.samples import jpeg
 from tests.support.stream import ACCESS_POINT, PASSPHRASE, boxes, frame, log, record
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hostcam.events import Pass
 from hostcam.packets import Console, Link
-from hostcam.protocol.events import Pass
 from tests.support.samples import RATE, events_of, hc, hc_description, hc_pass
 
 RANDOM = np.random.default_rng(0)

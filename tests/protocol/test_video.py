@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hostcam.export.canvas import compose
-from hostcam.live.scene import Scene
+from hostcam.events import Frame
 from hostcam.packets import Video
-from hostcam.protocol.events import Frame
+from hostcam.render.canvas import compose
+from hostcam.render.scene import Scene
 from tests.support.samples import as_json, events_of, jpeg, of_type
 from tests.support.stream import boxes, log, record
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hostcam.live.settings import Settings
 from hostcam.packets import Console, Link, Video
-from hostcam.session.checkpoints import CheckpointTimer
-from hostcam.session.recording import Recording
-from hostcam.session.writer import PacketWriter
+from hostcam.recording.checkpoints import CheckpointTimer
+from hostcam.recording.reader import Recording
+from hostcam.recording.writer import PacketWriter
+from hostcam.session.settings import Settings
 from tests.support.samples import HEADER, VALUES, jpeg
 from tests.support.stream import boxes
 

@@ -7,9 +7,9 @@ import zlib
 import cv2
 import numpy as np
 
-from hostcam.export import jsonl
-from hostcam.live.settings import Settings
 from hostcam.packets import Console, Link
+from hostcam.render import jsonl
+from hostcam.session.settings import Settings
 
 BOOT = b"[BOOT] reset: reset pin\r\n"
 HEADER = b"out[0] out shape=1x84x1344x1 bytes=112896 scale=0.004123 zp=-128\r\n"

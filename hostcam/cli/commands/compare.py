@@ -9,11 +9,11 @@ from hostcam.cli.output import tell
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.cli.watch import running
 from hostcam.errors import UsageError
-from hostcam.live.wiring import sources
+from hostcam.session.wiring import sources
 
 if TYPE_CHECKING:
-    from hostcam.analysis.compare.evidence import Evidence
-    from hostcam.live.session import Session
+    from hostcam.checks.compare.evidence import Evidence
+    from hostcam.session.session import Session
 
 _EXIT_STATUS = {"match": 0, "mismatch": 3, "inconclusive": 1}
 
@@ -48,13 +48,13 @@ def command(
       hostcam compare --model yolov8n_int8.tflite
       hostcam compare run.mcap --reference onnx_outputs.npz
     """
-    from hostcam.analysis.compare.evidence import Evidence
-    from hostcam.analysis.compare.model import AgainstModel
-    from hostcam.analysis.compare.reference import AgainstReference
-    from hostcam.export.jsonl import dumps
-    from hostcam.live.saved_tensors import saved_tensors
-    from hostcam.live.settings import Settings
-    from hostcam.ui.comparison import comparison_json, print_comparison
+    from hostcam.checks.compare.evidence import Evidence
+    from hostcam.checks.compare.model import AgainstModel
+    from hostcam.checks.compare.reference import AgainstReference
+    from hostcam.render.jsonl import dumps
+    from hostcam.reports.comparison import comparison_json, print_comparison
+    from hostcam.session.saved_tensors import saved_tensors
+    from hostcam.session.settings import Settings
 
     if (settings["model"] is None) == (reference is None):
         raise UsageError("Give either --model FILE.tflite or --reference FILE.npz.")

@@ -12,7 +12,7 @@ from hostcam.cli.tensor_options import tensor_options
 from hostcam.errors import HostcamError, UsageError
 
 if TYPE_CHECKING:
-    from hostcam.protocol.events import Event, Finding
+    from hostcam.events import Event, Finding
 
 
 @click.command("decode")
@@ -46,9 +46,9 @@ def command(
       hostcam decode dump.bin --spec boxdecoder.json --save dense.npz
     """
     from hostcam.export import formats
-    from hostcam.live.offline import SavedSession
-    from hostcam.live.saved_tensors import saved_tensors
-    from hostcam.live.settings import Settings
+    from hostcam.session.offline import SavedSession
+    from hostcam.session.saved_tensors import saved_tensors
+    from hostcam.session.settings import Settings
 
     if draw and draw.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise UsageError("--draw writes a .png or a .jpg.")
@@ -86,10 +86,9 @@ def _printed(
     findings: list["Finding"],
     only_prints: bool,
 ) -> Iterator["Event"]:
-    from hostcam.export import jsonl
+    from hostcam.events import Finding, Frame, Log, Pass, Result, Values
     from hostcam.packets import Link
-    from hostcam.protocol.events import Finding, Frame, Log, Pass, Result, Values
-    from hostcam.ui import plain
+    from hostcam.render import jsonl, plain
 
     seen = set()
     for event in events:

@@ -6,7 +6,7 @@ from hostcam.cli import options
 from hostcam.cli.output import tell
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.cli.watch import watch
-from hostcam.live.wiring import sources
+from hostcam.session.wiring import sources
 from hostcam.sources.uvc import Mode
 
 

@@ -9,11 +9,11 @@ from hostcam.cli.output import tell
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.cli.watch import running
 from hostcam.errors import HostcamError
-from hostcam.live.wiring import sources
+from hostcam.session.wiring import sources
 
 if TYPE_CHECKING:
-    from hostcam.live.overview import Overview
-    from hostcam.live.session import Session
+    from hostcam.reports.overview import Overview
+    from hostcam.session.session import Session
 
 
 @click.command("describe")
@@ -47,7 +47,7 @@ def command(
         overview = _overview_of_file(Path(source), settings)
     else:
         with running(sources(source, baud=baud), settings) as session:
-            from hostcam.live.overview import Overview
+            from hostcam.reports.overview import Overview
 
             overview = Overview(session.pipeline.options)
             overview.gather(session, timeout, tell)
@@ -59,9 +59,9 @@ def command(
 
 
 def _overview_of_model(tensor_settings: dict[str, Any]) -> "Overview":
-    from hostcam.live.overview import Overview
-    from hostcam.live.settings import Settings
-    from hostcam.protocol.events import Described
+    from hostcam.events import Described
+    from hostcam.reports.overview import Overview
+    from hostcam.session.settings import Settings
 
     settings = Settings(**tensor_settings)
     model, pipeline, overview = (
@@ -77,9 +77,9 @@ def _overview_of_model(tensor_settings: dict[str, Any]) -> "Overview":
 
 
 def _overview_of_file(path: Path, tensor_settings: dict[str, Any]) -> "Overview":
-    from hostcam.live.overview import Overview
-    from hostcam.live.saved_tensors import saved_tensors
-    from hostcam.live.settings import Settings
+    from hostcam.reports.overview import Overview
+    from hostcam.session.saved_tensors import saved_tensors
+    from hostcam.session.settings import Settings
 
     settings = Settings(**tensor_settings)
     overview = Overview(settings.decode_options)
@@ -88,8 +88,8 @@ def _overview_of_file(path: Path, tensor_settings: dict[str, Any]) -> "Overview"
 
 
 def _show(overview: "Overview", as_json: bool) -> None:
-    from hostcam.export.jsonl import dumps
-    from hostcam.ui import report
+    from hostcam.render.jsonl import dumps
+    from hostcam.reports import describe as report
 
     if as_json:
         click.echo(dumps(report.overview_json(overview)))

@@ -21,8 +21,8 @@ def command(as_json: bool) -> None:
     """
     import json
 
+    from hostcam.render.text import printable
     from hostcam.sources.inventory import attached_devices
-    from hostcam.ui.text import printable
 
     devices = attached_devices()
     if as_json:

@@ -45,8 +45,8 @@ def command(
       hostcam export run.mcap frames/ --from 10 --to 1:30 --annotate
     """
     from hostcam.export import formats
-    from hostcam.live.offline import SavedSession
-    from hostcam.live.settings import Settings
+    from hostcam.session.offline import SavedSession
+    from hostcam.session.settings import Settings
 
     ending, path, until = formats.format_of(out), Path(out), math.inf if until is None else until
     if annotate and ending not in formats.PICTURE_FORMATS:

@@ -17,13 +17,13 @@ def command(session: Path, as_json: bool) -> None:
     Example:
       hostcam info run.mcap
     """
-    from hostcam.export.jsonl import dumps
-    from hostcam.live.facts import Facts
-    from hostcam.live.offline import SavedSession
-    from hostcam.live.settings import Settings
-    from hostcam.session.playback import Playback
-    from hostcam.session.recording import Recording
-    from hostcam.ui.info import info_json, print_info
+    from hostcam.recording.playback import Playback
+    from hostcam.recording.reader import Recording
+    from hostcam.render.jsonl import dumps
+    from hostcam.reports.facts import Facts
+    from hostcam.reports.info import info_json, print_info
+    from hostcam.session.offline import SavedSession
+    from hostcam.session.settings import Settings
 
     recording, facts = Recording(session), Facts()
     with progress_bar("Reading") as progress:

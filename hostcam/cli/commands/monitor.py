@@ -5,7 +5,7 @@ import click
 from hostcam.cli import fail_on, options
 from hostcam.cli.tensor_options import tensor_options
 from hostcam.cli.watch import ask_link_key, watch
-from hostcam.live.wiring import sources
+from hostcam.session.wiring import sources
 from hostcam.sources.uvc import Mode
 
 

@@ -19,8 +19,8 @@ def command(session: Path, out: Path, force: bool) -> None:
       hostcam repair cut.mcap whole.mcap
     """
     from hostcam.export.formats import staged
-    from hostcam.session.recording import Recording
-    from hostcam.session.writer import write_copy
+    from hostcam.recording.reader import Recording
+    from hostcam.recording.writer import write_copy
 
     recording = Recording(session)
     options.refuse_to_overwrite(out, force)

@@ -24,8 +24,8 @@ def command(session: Path, speed: float, since: float | None, **rest: Any) -> No
     Example:
       hostcam replay run.mcap --speed 2 --from 1:30
     """
-    from hostcam.session.playback import Player
-    from hostcam.session.recording import Recording
+    from hostcam.recording.playback import Player
+    from hostcam.recording.reader import Recording
 
     hold = wants_dashboard(rest["plain"], rest["as_json"], rest["quiet"])
     watch([Player(Recording(session), speed, since, hold)], "REPLAY", since=since, **rest)

@@ -2,8 +2,8 @@ import click
 
 from hostcam.cli import options
 from hostcam.cli.watch import ask_link_key, running
-from hostcam.live.wiring import stream_source
-from hostcam.protocol.controls import split_assignment
+from hostcam.protocol.neuro_n6.commands import split_assignment
+from hostcam.session.wiring import stream_source
 
 
 @click.command("set")
@@ -19,10 +19,10 @@ def command(assignments: tuple[str, ...], port: str | None, video: str, as_json:
       hostcam set
       hostcam set confidence=0.4 exposure=8000 gain=auto
     """
-    from hostcam.export.jsonl import dumps, to_json
-    from hostcam.live.tuning import tune
-    from hostcam.ui import report
-    from hostcam.ui.controls_table import controls_table
+    from hostcam.render.controls_table import controls_table
+    from hostcam.render.jsonl import dumps, to_json
+    from hostcam.reports import describe as report
+    from hostcam.session.tuning import tune
 
     for text in assignments:
         split_assignment(text)  # refuses a wrong one before the board is opened

@@ -9,8 +9,8 @@ from click.core import ParameterSource
 from hostcam import signals
 from hostcam.cli import options
 from hostcam.cli.output import tell
+from hostcam.device import files
 from hostcam.errors import HostcamError, UsageError
-from hostcam.sketch import files
 
 
 @click.command("sketch")

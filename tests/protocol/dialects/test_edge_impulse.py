@@ -1,8 +1,8 @@
 import pytest
 
-from hostcam.protocol.console import ConsoleParser
-from hostcam.protocol.description import Description, Hints
-from hostcam.protocol.events import Result
+from hostcam.events import Result
+from hostcam.protocol.console.description import Description, Hints
+from hostcam.protocol.console.parser import ConsoleParser
 from tests.protocol.dialects.reading import ranking, read
 from tests.support.samples import of_type
 

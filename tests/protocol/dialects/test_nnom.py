@@ -1,12 +1,12 @@
 import pytest
 from rich.console import Console as Screen
 
+from hostcam.events import Described, Layer, Layers
 from hostcam.packets import Console
-from hostcam.protocol.console import ConsoleParser
-from hostcam.protocol.description import Description, Hints
-from hostcam.protocol.dialects.inspection import parse_header
-from hostcam.protocol.events import Described, Layer, Layers
-from hostcam.ui import plain, tables
+from hostcam.protocol.console.description import Description, Hints
+from hostcam.protocol.console.dialects.inspection import parse_header
+from hostcam.protocol.console.parser import ConsoleParser
+from hostcam.render import plain, tables
 from tests.protocol.dialects.reading import read, tensors
 from tests.support.samples import events_of, of_type
 

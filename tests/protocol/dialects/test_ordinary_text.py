@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hostcam import limits
 from hostcam.packets import Console
-from hostcam.ui import plain
+from hostcam.render import plain
 from tests.protocol.dialects import test_edge_impulse, test_nnom, test_rknn, test_st
 from tests.protocol.dialects.reading import read, types
 from tests.support.samples import as_json, events_of, of_type

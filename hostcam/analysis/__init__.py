@@ -1,1 +1,0 @@
-"""What the events mean: families, decoded results and findings."""

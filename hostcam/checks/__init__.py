@@ -1,0 +1,1 @@
+"""Checks of a board against something known to be right."""

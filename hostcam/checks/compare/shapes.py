@@ -1,0 +1,49 @@
+"""Which of the board's outputs is which of the host's. Names differ, so only shapes can tell."""
+
+from collections.abc import Sequence
+
+from hostcam.checks.compare.verdict import Comparison
+from hostcam.tensors.spec import Array, Shape, TensorSpec, format_shape
+
+_MOST_SHOWN = 8
+
+
+def sides(spec: TensorSpec) -> Shape:
+    """The shape without its axes of 1, which exports add and compilers drop."""
+    return tuple(side for side in spec.memory_shape if side != 1)
+
+
+def pair(board: Sequence[TensorSpec], host: Sequence[TensorSpec]) -> list[int] | None:
+    """The board's position for each host output: the first of its shape, else of its sides."""
+    free = dict(enumerate(board))
+    found: dict[int, int] = {}
+    for key in (list, sorted):
+        for position, spec in enumerate(host):
+            fitting = [at for at in free if key(sides(free[at])) == key(sides(spec))]
+            if fitting and position not in found:
+                found[position] = fitting[0]
+                del free[fitting[0]]
+    return None if free or len(found) < len(host) else [found[at] for at in range(len(host))]
+
+
+def turned(array: Array, shape: Shape) -> Array:
+    """`array` with its axes in the order that gives `shape`, which has no axes of 1."""
+    array = array.squeeze()
+    free = list(enumerate(array.shape))
+    order = [free.pop([side for _, side in free].index(wanted))[0] for wanted in shape]
+    return array.transpose(order)
+
+
+def listed(specs: Sequence[TensorSpec]) -> str:
+    shown = [format_shape(spec.memory_shape) for spec in specs[:_MOST_SHOWN]]
+    return ", ".join(shown + ["..."] * (len(specs) > len(shown)))
+
+
+def another_model(board: Sequence[TensorSpec], host: Sequence[TensorSpec], name: str) -> Comparison:
+    what = "takes" if host[0].io == "in" else "puts out"
+    return Comparison(
+        "mismatch",
+        "unknown",
+        f"Another model is flashed: the board {what} the shape {listed(board)}, and {name} "
+        f"{listed(host)}. Flash this model, or name the file that the sketch was built from.",
+    )

@@ -1,0 +1,152 @@
+"""What the keys do, and what they have changed about the view."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from blessed.keyboard import Keystroke
+from blessed.line_editor import LineEditor
+
+from hostcam import images
+from hostcam.dashboard.state import Snapshot, State
+from hostcam.errors import HostcamError
+from hostcam.recording.file_names import dated_path
+from hostcam.recording.playback import Player
+from hostcam.render.canvas import Canvas, compose
+from hostcam.session.session import Session
+from hostcam.session.tuning import send_change
+
+_MESSAGE_S = 4.0
+
+
+class Prompt(NamedTuple):
+    label: str
+    editor: LineEditor
+    accept: Callable[[str], None]
+
+
+class Actions:
+    def __init__(self, session: Session, state: State, folder: Path) -> None:
+        self.session = session
+        self.help_open = False
+        self.frozen: Snapshot | None = None
+        self.released = False
+        self.prefer_video = False
+        self.picture_only = False
+        self.tensor_shown: int | None = None
+        self.player = session.source(Player)
+        self.prompt: Prompt | None = None
+        self.page = 1  # how many console lines are in view
+        self._state = state
+        self._folder = folder
+        self._anchor: int | None = None  # the number of the last line in view, while scrolled
+        self._message = ("", 0.0)
+        self._line_prompt = Prompt("send", LineEditor(), self._send)
+        self._setting_prompt = Prompt("set", LineEditor(), self._set)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.frozen or self._state.snapshot
+
+    @property
+    def canvas(self) -> Canvas | None:
+        return compose(self.snapshot.scene, self.snapshot.now, self.prefer_video)
+
+    @property
+    def message(self) -> str:
+        text, until = self._message
+        return text if time.monotonic() < until else ""
+
+    def lines_back(self, snapshot: Snapshot) -> int:
+        back = 0 if self._anchor is None else snapshot.lines_seen - self._anchor
+        return max(0, min(back, len(snapshot.console) - self.page))
+
+    def press(self, key: Keystroke, bound: Mapping[str, Callable[[], None]]) -> None:
+        try:
+            if self.prompt:
+                self._edit(self.prompt, key)
+            elif self.help_open and key != "q":
+                self.help_open = False
+            elif act := bound.get(key.name or "" if key.is_sequence else key):
+                act()
+        except (HostcamError, OSError) as error:
+            self._say(str(error).replace("\n", " "))
+
+    def toggle_help(self) -> None:
+        self.help_open = not self.help_open
+
+    def toggle_picture_only(self) -> None:
+        self.picture_only = not self.picture_only
+
+    def toggle_video(self) -> None:
+        self.prefer_video = not self.prefer_video
+
+    def pause(self) -> None:
+        if self.player:
+            self.player.toggle_pause()
+        else:
+            self.frozen = None if self.frozen else self._state.snapshot
+
+    def next_tensor(self) -> None:
+        outputs = sum(spec.io == "out" for spec in self.snapshot.tensors)
+        following = 0 if self.tensor_shown is None else self.tensor_shown + 1
+        self.tensor_shown = following if following < max(outputs, 1) else None
+
+    def turn_page(self, pages: int) -> None:
+        self.scroll(pages * self.page)
+
+    def scroll(self, lines_down: int) -> None:
+        snapshot = self.snapshot
+        back = min(self.lines_back(snapshot) - lines_down, len(snapshot.console) - self.page)
+        self._anchor = snapshot.lines_seen - back if back > 0 else None
+
+    def save_picture(self) -> None:
+        canvas = self.canvas
+        image = canvas.finished() if canvas else None
+        if image is None:
+            raise HostcamError("There is no picture to save.")
+        path = dated_path(self._folder, ".png")
+        with path.open("xb") as file:
+            file.write(images.encode(image, ".png"))
+        self._say(f"Saved {path}")
+
+    def record(self) -> None:
+        if recorder := self.session.recorder:
+            self.session.stop_recording()
+            if recorder.error:
+                raise recorder.error
+            self._say(f"Saved {recorder.path}")
+        else:
+            path = dated_path(self._folder, ".mcap")
+            self.session.start_recording(path)
+            self._say(f"Recording to {path}")
+
+    def release(self) -> None:
+        self.released = not self.released
+        self.session.release(self.released)
+
+    def ask_line(self) -> None:
+        self.prompt = self._line_prompt
+
+    def ask_setting(self) -> None:
+        self.prompt = self._setting_prompt
+
+    def _say(self, text: str) -> None:
+        self._message = text, time.monotonic() + _MESSAGE_S
+
+    def _set(self, text: str) -> None:
+        send_change(self.session, self._state.snapshot.controls, text.split())
+        self._say("Sending. The list shows what the board confirms.")
+
+    def _send(self, text: str) -> None:
+        self.session.send(text)
+        self._say(f"Sent: {text}")
+
+    def _edit(self, prompt: Prompt, key: Keystroke) -> None:
+        # The prompt stays open after Enter, so that the rest of a paste is not taken for keys.
+        if key.name == "KEY_ESCAPE":
+            prompt.editor.clear()
+            self.prompt = None
+        elif text := prompt.editor.feed_key(key).line:
+            prompt.accept(text)

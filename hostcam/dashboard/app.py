@@ -1,0 +1,176 @@
+"""The dashboard's loop. Parsing has its own thread, so a blocked terminal only skips frames."""
+
+import contextlib
+import sys
+import threading
+import time
+from functools import lru_cache, partial
+from pathlib import Path
+
+from hostcam.dashboard import graphics, panels, side
+from hostcam.dashboard.actions import Actions
+from hostcam.dashboard.bindings import bindings
+from hostcam.dashboard.footer import footer, help_page
+from hostcam.dashboard.graphics import Graphics
+from hostcam.dashboard.keyboard import WHERE_IS_THE_CURSOR, Keyboard
+from hostcam.dashboard.layout import Area, Layout, arrange
+from hostcam.dashboard.picture import Picture
+from hostcam.dashboard.screen import Line, Screen, line
+from hostcam.dashboard.state import Snapshot, State
+from hostcam.dashboard.status import Part, status_line
+from hostcam.dashboard.tensor_view import tensor_view
+from hostcam.render.text import byte_size, clock_time
+from hostcam.session.session import Session
+
+_TEXT_PERIOD_S = 0.2  # nobody reads numbers faster
+_FRAME_PERIOD_S = 0.025
+_GATHER_S, _IDLE_S = 0.05, 0.4
+
+
+class Dashboard:
+    def __init__(self, session: Session, label: str, folder: Path, picture: str) -> None:
+        self._session = session
+        self._label = label
+        self._state = State(session)
+        self._actions = Actions(session, self._state, folder)
+        self._bindings = bindings(self._actions)
+        self._screen = Screen()
+        self._wanted = picture
+        self._picture = Picture(
+            self._screen, Graphics() if picture == "auto" else Graphics(picture)
+        )
+        self._wake = threading.Event()
+        self._closed = False
+        self._error: Exception | None = None
+        self._arrangement: object = None
+        # Rich takes milliseconds over these, and they seldom change.
+        self._finding_rows = lru_cache(1)(partial(panels.findings, self._screen))
+        self._layer_rows = lru_cache(1)(partial(panels.layers, self._screen))
+
+    def run(self) -> None:
+        """Returns once the session is stopping, or the window has been closed."""
+        pump = threading.Thread(target=self._pump, name="pipeline", daemon=True)
+        pump.start()
+        try:
+            self._show_until_stopped()
+        except Exception:
+            if sys.stdout.isatty():  # else the window has gone, and every call on it fails
+                raise
+        finally:
+            self._closed = True
+            pump.join()
+        if self._error:
+            raise self._error
+
+    def _pump(self) -> None:
+        try:
+            while not (self._session.finished or self._closed):
+                shown = self._state.snapshot.scene
+                self._state.update(self._session.poll(_IDLE_S, _GATHER_S, pictures_now=True))
+                if self._state.snapshot.scene is not shown:
+                    self._wake.set()
+        except Exception as error:
+            self._error = error
+            self._session.capture.stop()
+
+    def _show_until_stopped(self) -> None:
+        keys, screen = Keyboard(self._wake), self._screen
+        with keys.listening(), screen.taken_over(), contextlib.ExitStack() as leaving:
+            leaving.callback(self._picture.remove)
+            # Half-blocks are drawn until the terminal answers, so a silent one delays nothing.
+            to_ask = graphics.worth_asking(self._wanted) and sys.stdin.isatty()
+            screen.add(WHERE_IS_THE_CURSOR * to_ask)
+            bound = {key: act for one in self._bindings for key, act in one.keys.items()}
+            text_due = 0.0
+            while not self._session.capture.stopping.is_set():
+                started = time.monotonic()
+                self._wake.clear()
+                if to_ask and keys.answered:
+                    with keys.questions() as terminal:
+                        self._picture.method = graphics.ask(terminal, self._wanted)
+                    to_ask, self._arrangement = False, None
+                with_text = bool(keys.pressed) or started >= text_due
+                while keys.pressed:
+                    self._actions.press(keys.pressed.popleft(), bound)
+                if with_text:
+                    text_due = started + _TEXT_PERIOD_S
+                self._draw(with_text)
+                screen.flush()
+                time.sleep(max(0, started + _FRAME_PERIOD_S - time.monotonic()))
+                self._wake.wait(max(0, text_due - time.monotonic()))
+
+    def _draw(self, with_text: bool) -> None:
+        screen, actions, snapshot = self._screen, self._actions, self._actions.snapshot
+        size = screen.size()
+        canvas = actions.canvas
+        aspect = self._picture.aspect(canvas) if canvas else None
+        picture_only = actions.picture_only and canvas
+        arrangement = size, aspect, actions.help_open, bool(picture_only)
+        if arrangement != self._arrangement:
+            self._arrangement, with_text = arrangement, True
+            screen.clear()
+            self._picture.remove()
+        width, height = size
+        finding_rows = self._finding_rows(snapshot.findings, width)
+        layout = arrange(width, height, aspect, 2 + len(snapshot.tensors), len(finding_rows))
+        body = Area(1, 0, width, max(0, height - 2))
+        if actions.help_open:
+            screen.paint("help", body, None, lambda: help_page(self._bindings, width))
+        elif picture_only:
+            self._picture.draw(canvas, body)
+        else:
+            self._picture.draw(canvas, layout.picture)
+            if with_text:
+                self._draw_panels(snapshot, layout, finding_rows)
+        if with_text:
+            status = status_line(self._state.snapshot, self._label, self._badges(), width)
+            screen.paint("status", layout.status, status, lambda: [status])
+            bottom = footer(actions, self._bindings, width)
+            screen.paint("footer", layout.footer, bottom, lambda: [bottom])
+
+    def _draw_panels(self, snapshot: Snapshot, layout: Layout, finding_rows: list[Line]) -> None:
+        paint, specs = self._screen.paint, snapshot.tensors
+        prompt = self._actions.prompt
+        key: object = side.key(snapshot), snapshot.controls, prompt, self._actions.tensor_shown
+        paint("side", layout.side, (key, snapshot.layers), lambda: self._side(snapshot, layout))
+        paint(
+            "tensors",
+            layout.tensors,
+            (specs, snapshot.family),
+            lambda: panels.tensors(self._screen, specs, snapshot.family, layout.tensors),
+        )
+        paint("findings", layout.findings, snapshot.findings, lambda: finding_rows)
+        self._actions.page = max(1, layout.console.height - 1)
+        back = self._actions.lines_back(snapshot)
+        key = snapshot.lines_seen, snapshot.unfinished_line, back
+        paint(
+            "console", layout.console, key, lambda: panels.console(snapshot, layout.console, back)
+        )
+
+    def _side(self, snapshot: Snapshot, layout: Layout) -> list[Line]:
+        margin = " " * bool(layout.picture.width)
+        area = layout.side._replace(width=layout.side.width - len(margin))
+        actions, latest = self._actions, snapshot.scene.latest
+        if actions.prompt and actions.prompt.label == "set":
+            rows = panels.settings(self._screen, snapshot.controls, area)
+        elif actions.tensor_shown is not None:
+            whole = latest.tensors if latest else None
+            rows = tensor_view(whole, actions.tensor_shown, area, bool(self._screen.colours))
+        else:
+            rows = side.side(snapshot, area, self._layer_rows(snapshot.layers, area.width))
+        return [line(margin) + row for row in rows]
+
+    def _badges(self) -> list[Part]:
+        badges = []
+        if player := self._actions.player:
+            place = f"{clock_time(player.position)} / {clock_time(player.recording.end)}"
+            badges.append((f"{place} {player.speed:g}x", "bold"))
+        if self._actions.frozen or (player and player.paused):
+            badges.append(("PAUSED", "bold reverse yellow"))
+        if self._actions.released:
+            badges.append(("RELEASED", "bold reverse yellow"))
+        if recorder := self._session.recorder:
+            badges.append((f"● REC {byte_size(recorder.bytes_written)}", "bold red"))
+        elif self._session.recording_error:
+            badges.append(("RECORDING FAILED", "bold reverse red"))
+        return badges

@@ -1,0 +1,107 @@
+"""The terminal itself: taking it over, sending only the rows that changed, and giving it back."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from rich.console import COLOR_SYSTEMS, Console, RenderableType
+from rich.segment import Segment
+from rich.style import Style
+
+from hostcam.dashboard.layout import Area
+from hostcam.muting import stderr_muted
+from hostcam.signals import no_suspending
+
+Line = list[Segment]
+
+_ENTER = b"\x1b[?1049h\x1b[?25l\x1b[?7l"  # the other screen, no cursor, no wrapping
+_LEAVE = b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
+_CLEAR = b"\x1b[0m\x1b[2J"
+
+_style = cache(Style.parse)  # styles are ours, never a device's, so they are few
+
+
+def line(*parts: str | tuple[str, str]) -> Line:
+    """A row from pieces of text, each alone or with its style."""
+    return [
+        Segment(part) if isinstance(part, str) else Segment(part[0], _style(part[1]))
+        for part in parts
+    ]
+
+
+class Screen:
+    def __init__(self) -> None:
+        if sys.platform == "win32":
+            from jinxed.win32 import enable_vt_mode  # comes with blessed
+
+            enable_vt_mode()  # the classic console obeys no escape sequence until asked to
+        self._console = Console(markup=False, highlight=False, emoji=False)
+        system = None if self._console.no_color else self._console.color_system
+        self.colours = {"truecolor": 1 << 24, "256": 256}.get(system or "", 0)
+        self._painted: dict[str, tuple[Area, object, list[bytes]]] = {}
+        self._pending: list[bytes] = []
+
+    @contextlib.contextmanager
+    def taken_over(self) -> Iterator[None]:
+        with stderr_muted(), no_suspending():
+            try:
+                self.add(_ENTER)
+                self.flush()
+                yield
+            finally:
+                self.add(_LEAVE)
+                self.flush()
+
+    def size(self) -> tuple[int, int]:
+        width, height = os.get_terminal_size(sys.stdout.fileno())
+        return width or 80, height or 24  # a serial line tells no size
+
+    def clear(self) -> None:
+        self._painted.clear()
+        self.add(_CLEAR)
+
+    def paint(self, name: str, area: Area, key: object, draw: Callable[[], list[Line]]) -> None:
+        """Fills `area` with a panel, which is drawn again only if `key` has changed."""
+        old_area, old_key, old_rows = self._painted.get(name, (None, None, []))
+        if area == old_area and key == old_key:
+            return
+        lines = draw()[: area.height] if area.height and area.width else []
+        rows = [self._encode(one, area.width) for one in lines]
+        rows += [b" " * area.width] * (area.height - len(rows))
+        for index, row in enumerate(rows):
+            if area != old_area or row != old_rows[index]:
+                self.add(move(area.row + index, area.column) + row)
+        self._painted[name] = area, key, rows
+
+    def write(self, area: Area, row: Line) -> None:
+        self.add(move(area.row, area.column) + self._encode(row, area.width))
+
+    def render(self, renderable: RenderableType, width: int) -> list[Line]:
+        options = self._console.options.update(width=width)
+        return self._console.render_lines(renderable, options, pad=False)
+
+    def add(self, data: bytes) -> None:
+        self._pending.append(data)
+
+    def flush(self) -> None:
+        data, self._pending = b"".join(self._pending), []
+        if data:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+
+    def _encode(self, segments: Line, width: int) -> bytes:
+        segments = Segment.adjust_line_length(segments, width)
+        if self._console.no_color:
+            segments = list(Segment.remove_color(segments))
+        system = COLOR_SYSTEMS.get(self._console.color_system or "")
+        pieces = (
+            style.render(text, color_system=system) if style else text
+            for text, style, _ in segments
+        )
+        return "".join(pieces).encode(errors="replace")
+
+
+def move(row: int, column: int) -> bytes:
+    return b"\x1b[%d;%dH" % (row + 1, column + 1)

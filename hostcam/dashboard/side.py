@@ -1,0 +1,95 @@
+"""The panel beside the picture: results, values and named series, as far as there are any."""
+
+import numpy as np
+
+from hostcam.dashboard.layout import Area
+from hostcam.dashboard.panels import title
+from hostcam.dashboard.screen import Line, line
+from hostcam.dashboard.state import Snapshot
+from hostcam.decoding.statistics import statistics
+from hostcam.events import Values
+from hostcam.predictions import Prediction
+from hostcam.render.numbers import format_number
+from hostcam.render.plain import prediction_lines, statistics_text, timing_lines
+from hostcam.render.text import printable
+from hostcam.tensors.spec import Array
+
+BARS = np.array(list("▁▂▃▄▅▆▇"))  # no full block, which would merge with the row above
+
+
+def key(snapshot: Snapshot) -> object:
+    """Changes whenever the panel would."""
+    frame = snapshot.scene.frame
+    return frame and frame.prediction, snapshot.scene.latest, snapshot.history, snapshot.series
+
+
+def side(snapshot: Snapshot, area: Area, layer_rows: list[Line]) -> list[Line]:
+    sections = []
+    frame, latest = snapshot.scene.frame, snapshot.scene.latest
+    if latest and (result := latest.result):
+        heading = title("Results", area.width, f"{result.family}, pass {result.number}")
+        sections.append([heading, *_results(result.prediction, result.timing_ms)])
+    elif latest and latest.tensors:
+        rows = [
+            line(statistics_text(statistics(tensor)))
+            for tensor in latest.tensors.outputs[: area.height]
+        ]
+        sections.append([title("Results", area.width, "not decoded"), *rows])
+    if frame and frame.prediction:
+        timing = {} if frame.inference_ms is None else {"inference": float(frame.inference_ms)}
+        sections.append([title("From the board", area.width), *_results(frame.prediction, timing)])
+    if snapshot.history:
+        sections.append(_values(snapshot.history, area))
+    if snapshot.series:
+        sections.append(_series(snapshot.series, area))
+    if layer_rows:
+        sections.append(layer_rows)
+    if not sections:
+        return [title("Values", area.width), line(("No value lines yet.", "dim"))]
+    return _shared(sections, area.height)
+
+
+def _shared(sections: list[list[Line]], height: int) -> list[Line]:
+    """Rows come off the longest section until all fit."""
+    lengths = [min(len(section), height) for section in sections]
+    while sum(lengths) > height:
+        lengths[lengths.index(max(lengths))] -= 1
+    return [row for section, n in zip(sections, lengths, strict=True) for row in section[:n]]
+
+
+def _results(prediction: Prediction, timing_ms: dict[str, float]) -> list[Line]:
+    rows = [line(printable(text)) for text in prediction_lines(prediction)]
+    return [*rows, line((", ".join(timing_lines(timing_ms)), "dim"))] if timing_ms else rows
+
+
+def _values(history: Values, area: Area) -> list[Line]:
+    real = history.values
+    rows = [
+        title("Values", area.width, "out[0]" if real is not None else "raw only"),
+        line((f"{'':4}{'raw':>6}{'real':>13}", "dim")),
+    ]
+    is_float = history.spec is not None and history.spec.is_float
+    for index, series in enumerate(history.raw.T[: area.height]):
+        raw = "-" if is_float else format_number(series[-1].item(), 6)
+        value = "-" if real is None else format_number(real[-1, index].item(), 6)
+        graph = _sparkline(series if real is None else real[:, index], area.width - 25)
+        name = f"[{index}]".ljust(4)
+        rows.append(line((name, "dim"), f"{raw:>6}", (f"{value:>13} ", "bold"), (graph, "green")))
+    return rows
+
+
+def _series(series: dict[str, tuple[float, ...]], area: Area) -> list[Line]:
+    rows = [title("Series", area.width)]
+    for name, points in list(series.items())[: area.height]:
+        graph = _sparkline(np.array(points), area.width - 25)
+        rows.append(
+            line(f"{printable(name):10.10}", (f"{points[-1]:>13.6g} ", "bold"), (graph, "green"))
+        )
+    return rows
+
+
+def _sparkline(series: Array, width: int) -> str:
+    recent = np.nan_to_num(series[-max(width, 1) :].astype(float), posinf=0, neginf=0) / 2
+    low, span = recent.min(), np.ptp(recent)
+    levels = (recent - low) / span * (len(BARS) - 1) if span else np.zeros(len(recent))
+    return "".join(BARS[np.rint(levels).astype(int)].tolist())

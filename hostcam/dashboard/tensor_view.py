@@ -1,0 +1,75 @@
+"""One whole tensor at a glance: its statistics, a histogram and a heat map."""
+
+import cv2
+import numpy as np
+
+from hostcam.dashboard.layout import Area
+from hostcam.dashboard.panels import title
+from hostcam.dashboard.screen import Line, line
+from hostcam.dashboard.side import BARS
+from hostcam.events import Pass
+from hostcam.tensors.spec import Array, format_shape
+
+_HEAT = [
+    f"rgb({red},{green},{blue})"
+    for blue, green, red in cv2.applyColorMap(
+        np.arange(8, 256, 16, dtype=np.uint8), cv2.COLORMAP_INFERNO
+    ).reshape(-1, 3)
+]
+_SHADES = " ░▒▓█"
+
+
+def tensor_view(latest: Pass | None, index: int, area: Area, coloured: bool) -> list[Line]:
+    if latest is None or index >= len(latest.outputs):
+        hint = "No whole tensors yet. `hostcam sketch` sends them."
+        return [title("Tensor", area.width), line((hint, "dim"))]
+    tensor = latest.outputs[index]
+    values = tensor.values
+    finite = values[np.isfinite(values)].astype(float)
+    what = format_shape(values.shape) + ", raw" * tensor.spec.scale_unusable
+    rows = [title(tensor.spec.key, area.width, f"{what}; t for the next")]
+    if not finite.size:
+        return [*rows, line(("Every value is NaN or infinite.", "yellow"))]
+    low, high = finite.min(), finite.max()
+    rows.append(line(f"min {low:.4g}  max {high:.4g}  mean {finite.mean():.4g}"))
+    width, span = max(1, area.width), high - low or 1.0
+    rows.append(line((_histogram((finite - low) / span, width), "cyan")))
+    plane, meaning = _plane(np.nan_to_num(values, nan=low, posinf=high, neginf=low))
+    rows.append(line((f"↑ histogram (log)  ↓ {meaning}", "dim")))
+    height = max(1, area.height - len(rows))
+    if values.squeeze().ndim > 2:  # a map of the picture keeps its shape
+        width = min(width, max(1, 2 * height * plane.shape[1] // plane.shape[0]))
+    heat = (_pooled(plane, 2 * height, width).astype(float) - low) / span
+    return rows + _heat_rows(np.rint(heat * (len(_HEAT) - 1)).astype(int), coloured)
+
+
+def _histogram(fractions: Array, width: int) -> str:
+    # On a linear scale, the background would be the only bar.
+    counts = np.log1p(np.bincount((fractions * (width - 1)).astype(int), minlength=width))
+    bars = BARS[(counts / counts.max() * (len(BARS) - 1)).astype(int)]
+    return "".join(np.where(counts > 0, bars, " ").tolist())
+
+
+def _plane(values: Array) -> tuple[Array, str]:
+    values = np.atleast_2d(values.squeeze())
+    if values.ndim == 2:
+        return values, "heat map"
+    values = values.reshape(-1, *values.shape[-2:])
+    first, middle, last = values.shape
+    channels_last = first == middle or (middle != last and last < first)
+    return values.max(axis=2 if channels_last else 0), "highest channel"
+
+
+def _pooled(plane: Array, height: int, width: int) -> Array:
+    """Resized by keeping each part's highest value: an average would lose a lone detection."""
+    for axis, size in enumerate((height, width)):
+        plane = np.maximum.reduceat(plane, np.arange(size) * plane.shape[axis] // size, axis)
+    return plane
+
+
+def _heat_rows(levels: Array, coloured: bool) -> list[Line]:
+    pairs = np.stack([levels[0::2], levels[1::2]], axis=-1).tolist()
+    if coloured:
+        return [line(*(("▀", f"{_HEAT[a]} on {_HEAT[b]}") for a, b in row)) for row in pairs]
+    shade = [_SHADES[level * len(_SHADES) // len(_HEAT)] for level in range(len(_HEAT))]
+    return [line("".join(shade[max(pair)] for pair in row)) for row in pairs]

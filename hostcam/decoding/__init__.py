@@ -1,0 +1,1 @@
+"""Which family a model belongs to, and its passes as results."""

@@ -1,1 +1,0 @@
-"""Threads, queues and the pipeline that joins sources to their consumers."""

@@ -1,0 +1,1 @@
+"""Model files, and runs of them on the host."""

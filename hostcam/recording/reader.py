@@ -1,0 +1,205 @@
+"""A recording back into the packets that were written, in their order."""
+
+import contextlib
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from pathlib import Path
+from typing import BinaryIO
+
+from mcap.records import Metadata
+
+from hostcam.errors import HostcamError
+from hostcam.packets import Checkpoint, Jump, Loss, Notice, Packet
+from hostcam.recording import container, format
+from hostcam.recording.checkpoints import NOTHING_KNOWN
+from hostcam.recording.chunks import DAMAGE, ChunkReader
+from hostcam.recording.container import Contents, Place
+from hostcam.recording.recovery import Recovery
+
+Progress = Callable[[float], None]  # takes the fraction done
+
+_RUN_UP_S = 0.5  # long enough for a picture, and for most passes
+
+
+class Recording:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.damage: list[str] = []  # the parts that could not be read, so far
+        with path.open("rb") as file:
+            contents = container.read_contents(file)
+            metadata = {offset: _metadata(file, offset) for offset in contents.metadata}
+            self.version, self.start_ns = self._read_start(file, contents, metadata)
+        self.cut_off = contents.cut_off
+        self._places = _with_gaps(contents, self.start_ns)
+        # Times step back where a saved log was recorded beside video. A search needs them sorted.
+        self._reached = list(accumulate((place.end_ns for place in self._places), max))
+        self.begin = max(0.0, self._time(self._places[0].start_ns)) if self._places else 0.0
+        self.end = self._time(self._reached[-1]) if self._places else 0.0
+
+        stored = {
+            offset: self._checkpoint(record)
+            for offset, record in metadata.items()
+            if record is None or record.name == format.TENSORS or "crc" in record.metadata
+        }
+        if contents.index_damaged or None in stored.values():
+            self._note("has damage in its index or checkpoints, which hold none of the data")
+        stored |= dict.fromkeys(contents.gaps)
+        self._recovery = Recovery((stored[offset] for offset in sorted(stored)), self.end)
+        self.checkpoints = self._recovery.checkpoints
+
+    @property
+    def flaws(self) -> list[str]:
+        cut = f"{self.path} is cut off, and is read up to the cut. `hostcam repair` closes it."
+        return [cut, *self.damage] if self.cut_off else self.damage
+
+    def packets(
+        self,
+        since: float | None = None,
+        until: float = math.inf,
+        progress: Progress = lambda _: None,
+    ) -> Iterator[Packet]:
+        """The packets of a range, after a run-up that fills the picture and the current pass."""
+        # With no range, only a checkpoint from before the session counts.
+        latest = max((since or 0) - _RUN_UP_S, format.BEFORE_THE_SESSION / 2)
+        checkpoint = self._recovery.latest_by(latest)
+        start = max(self.begin, checkpoint.t if checkpoint else 0)
+        if checkpoint or since is not None:
+            yield Jump(start)
+        if checkpoint:
+            yield Checkpoint(start, checkpoint.tensors)
+        first, last, earliest = 0, len(self._places), -math.inf
+        if start > self.begin:
+            first, earliest = bisect_left(self._reached, self._ns(start)), start
+        if until < self.end:
+            last = bisect_right(self._reached, self._ns(until)) + 1
+        for packet in self._mended(range(first, last), start, progress):
+            if earliest <= packet.t <= until:
+                yield packet
+
+    def _mended(self, numbers: range, start: float, progress: Progress) -> Iterator[Packet]:
+        """The packets of these chunks. Where some are damaged, what there is to say of them."""
+        fault: Exception | None = None
+        last_t: float | None = None
+        with self.path.open("rb") as file:
+            reader = ChunkReader(file, self.start_ns)
+            for number in numbers:
+                try:
+                    packets = reader.read(self._places[number].offset)
+                except DAMAGE as error:
+                    fault, packets = fault or error, []
+                if packets and fault:
+                    t = packets[0].t
+                    span = f"before {t:.1f}" if last_t is None else f"from {last_t:.1f} to {t:.1f}"
+                    yield from self._loss(last_t or start, span, fault)
+                    # A recording of a saved log has no clock by which to place a checkpoint.
+                    tensors = NOTHING_KNOWN
+                    if last_t is None or last_t < t:
+                        tensors = self._recovery.tensors_at(t, self._up_to_damage(number, t))
+                    yield Checkpoint(t, tensors)
+                if packets:
+                    yield from packets
+                    fault, last_t = None, packets[-1].t
+                progress((number + 1 - numbers.start) / len(numbers))
+        if fault:
+            yield from self._loss(last_t or start, f"after {last_t or start:.1f}", fault)
+
+    def _loss(self, t: float, span: str, fault: Exception) -> Iterator[Packet]:
+        cause = str(fault) if type(fault) is ValueError else "its bytes have changed"
+        self._note(f"has lost a damaged part {span} s: {cause}")
+        # These are packets, so that a repaired copy still shows the loss.
+        yield Loss(t, "console")
+        yield Notice(t, f"A damaged part of the recording is lost, {span} s.", "info")
+
+    def _up_to_damage(self, first: int, t: float) -> Iterator[Packet]:
+        with self.path.open("rb") as file:
+            reader = ChunkReader(file, self.start_ns)
+            try:
+                for number in range(first, len(self._places)):
+                    yield from reader.read(self._places[number].offset)
+            except DAMAGE:
+                yield Loss(t, "console")
+
+    def _read_start(
+        self, file: BinaryIO, contents: Contents, metadata: dict[int, Metadata | None]
+    ) -> tuple[int, int]:
+        """The format's version, and the time at which the session began."""
+        for record in metadata.values():
+            if record and record.name == format.SESSION:
+                with contextlib.suppress(*DAMAGE):
+                    return self._read_session(record.metadata)
+        with contextlib.suppress(*DAMAGE):
+            library = container.read_library(file)
+            if library != format.LIBRARY and library.isprintable():
+                raise self._refusal("another program wrote it")
+        if not contents.chunks:
+            file.seek(0)
+            is_mcap = file.read(len(format.MAGIC)) == format.MAGIC
+            raise self._refusal(
+                "it is cut off before any data" if is_mcap else "it does not start as an MCAP file"
+            )
+        self._note(
+            f"has a damaged start, so format {format.VERSION} is assumed, "
+            "and times count from the first part that is left"
+        )
+        return format.VERSION, contents.chunks[0].start_ns
+
+    def _read_session(self, fields: dict[str, str]) -> tuple[int, int]:
+        version = int(fields["format"])
+        if version > format.VERSION:
+            raise HostcamError(
+                f"{self.path} has format version {version}, which is newer than this "
+                f"hostcam reads ({format.VERSION}).",
+                "Upgrade hostcam.",
+            )
+        start_ns = int(fields["start_ns"])
+        if not 0 <= start_ns < 2**63:
+            raise ValueError("its start time is impossible")
+        return version, start_ns
+
+    def _checkpoint(self, record: Metadata | None) -> Checkpoint | None:
+        """None if it is damaged."""
+        fields = record.metadata if record else {}
+        with contextlib.suppress(*DAMAGE):
+            if format.checkpoint_crc(fields["time_ns"], fields["tensors"]) == fields["crc"]:
+                return Checkpoint(self._time(int(fields["time_ns"])), fields["tensors"])
+        return None
+
+    def _note(self, what: str) -> None:
+        if (damage := f"{self.path} {what}.") not in self.damage:
+            self.damage.append(damage)
+
+    def _time(self, ns: int) -> float:
+        return format.from_ns(ns, self.start_ns)
+
+    def _ns(self, t: float) -> int:
+        return format.to_ns(t, self.start_ns)
+
+    def _refusal(self, why: str) -> HostcamError:
+        return HostcamError(
+            f"{self.path} is not a hostcam recording: {why}.",
+            "Recordings are made by `hostcam monitor --log`.",
+        )
+
+
+def _metadata(file: BinaryIO, offset: int) -> Metadata | None:
+    """None if it is damaged."""
+    try:
+        return container.read_metadata(file, offset)
+    except DAMAGE:
+        return None
+
+
+def _with_gaps(contents: Contents, start_ns: int) -> list[Place]:
+    """The chunks and, as chunks that cannot be read, the gaps. A gap lasts until the next chunk."""
+    offsets = [chunk.offset for chunk in contents.chunks]
+    places = contents.chunks.copy()
+    for offset in contents.gaps:
+        following = bisect_left(offsets, offset)
+        if following < len(offsets):
+            time_ns = contents.chunks[following].start_ns
+        else:
+            time_ns = contents.chunks[-1].end_ns if offsets else start_ns
+        places.append(Place(time_ns, time_ns, offset))
+    return sorted(places, key=lambda place: place.offset)

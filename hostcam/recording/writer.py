@@ -1,0 +1,109 @@
+"""Packets into an MCAP file."""
+
+import dataclasses
+import json
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+from foxglove_schemas_protobuf.CompressedImage_pb2 import CompressedImage
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from mcap.writer import Writer
+
+from hostcam.packets import Checkpoint, Console, Jump, Packet, Video
+from hostcam.recording import format
+from hostcam.recording.reader import Progress, Recording
+
+_JSON_TOPICS = {kind: topic for topic, kind in format.JSON_PACKETS.items()}
+
+
+def create_private(path: Path) -> BinaryIO:
+    """A new file that only its owner can read: sketches print WiFi passwords on the console."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+class PacketWriter:
+    def __init__(self, file: BinaryIO, start_ns: int) -> None:
+        self._start_ns = start_ns
+        self._writer = Writer(file)
+        self._channels: dict[str, int] = {}
+        self._line_ended = False
+        self._writer.start(library=format.LIBRARY)
+        session = {"format": str(format.VERSION), "start_ns": str(start_ns)}
+        self._writer.add_metadata(format.SESSION, session)
+        self.flush()
+
+    def write(self, packet: Packet) -> None:
+        ns = format.to_ns(packet.t, self._start_ns)
+        match packet:
+            case Console(data=b"", starts_line=starts_line):
+                self._line_ended = starts_line
+            case Console(data=data, starts_line=starts_line):
+                flags = format.STARTS_LINE if starts_line or self._line_ended else 0
+                self._add(format.CONSOLE, ns, data, flags)
+                self._line_ended = data.endswith(b"\n")
+            case Video(jpeg=jpeg, records=records):
+                if records:
+                    self._add(format.RECORDS, ns, records, format.WITH_PICTURE * bool(jpeg))
+                if jpeg:
+                    image = CompressedImage(frame_id="camera", format="jpeg", data=jpeg)
+                    image.timestamp.FromNanoseconds(ns)
+                    self._add(format.CAMERA, ns, image.SerializeToString())
+            case Jump():
+                pass
+            case Checkpoint(tensors=tensors) if not self._channels:  # before any message
+                self.note(Checkpoint(format.BEFORE_THE_SESSION, tensors))
+            case _:
+                if "console" in (getattr(packet, "source", ""), getattr(packet, "what", "")):
+                    self._line_ended = False  # a new connection, or a gap
+                fields = dataclasses.asdict(packet)
+                del fields["t"]
+                self._add(_JSON_TOPICS[type(packet)], ns, json.dumps(fields).encode())
+
+    def note(self, checkpoint: Checkpoint) -> None:
+        """Stores a checkpoint outside the chunks, where a seek finds it without unpacking any."""
+        time_ns = str(format.to_ns(checkpoint.t, self._start_ns))
+        crc = format.checkpoint_crc(time_ns, checkpoint.tensors)
+        fields = {"time_ns": time_ns, "tensors": checkpoint.tensors, "crc": crc}
+        self._writer.add_metadata(format.TENSORS, fields)
+
+    def flush(self) -> None:
+        self._writer.flush()  # type: ignore[no-untyped-call]
+
+    def finish(self) -> None:
+        self._writer.finish()  # type: ignore[no-untyped-call]
+
+    def _add(self, topic: str, ns: int, data: bytes, sequence: int = 0) -> None:
+        if not self._channels:
+            self._register_channels()
+        self._writer.add_message(self._channels[topic], ns, data, ns, sequence)
+
+    def _register_channels(self) -> None:
+        """In the order of format.TOPICS, and only once there is a chunk to hold them."""
+        files = FileDescriptorSet()
+        image_file = CompressedImage.DESCRIPTOR.file
+        for file in (*image_file.dependencies, image_file):
+            files.file.add().ParseFromString(file.serialized_pb)
+        schema, channel = self._writer.register_schema, self._writer.register_channel
+        image = schema(CompressedImage.DESCRIPTOR.full_name, "protobuf", files.SerializeToString())
+        self._channels[format.CAMERA] = channel(format.CAMERA, "protobuf", image)
+        for topic in (format.CONSOLE, format.RECORDS):
+            self._channels[topic] = channel(topic, "application/octet-stream", 0)
+        for kind, topic in _JSON_TOPICS.items():
+            properties = {
+                field.name: {"type": "integer" if field.type is int else "string"}
+                for field in dataclasses.fields(kind)[1:]
+            }
+            layout = json.dumps({"type": "object", "properties": properties}).encode()
+            name = f"hostcam.{kind.__name__}"
+            self._channels[topic] = channel(topic, "json", schema(name, "jsonschema", layout))
+
+
+def write_copy(recording: Recording, path: Path, progress: Progress) -> None:
+    with create_private(path) as file:
+        writer = PacketWriter(file, recording.start_ns)
+        for checkpoint in recording.checkpoints:
+            writer.note(checkpoint)
+        for packet in recording.packets(progress=progress):
+            writer.write(packet)
+        writer.finish()

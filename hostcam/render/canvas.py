@@ -1,0 +1,97 @@
+"""A scene as one picture: the video or the model's exact input, with what was found on it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hostcam import images
+from hostcam.events import Frame
+from hostcam.images import Image
+from hostcam.render.drawing import Caption, Overlay, draw, write_captions
+from hostcam.render.scene import Inference, Scene
+from hostcam.tensors.spec import Array, Tensor
+
+_BLANK_SIDE, _BLANK_GREY = 512, 40
+_BOARD_KEYPOINT_SCORE = 30 / 255  # the vendor's own viewer hides the rest
+
+
+@dataclass(frozen=True)
+class Canvas:
+    base: Frame | Tensor | None  # None where there are results but no picture
+    width: int
+    height: int
+    overlays: tuple[Overlay, ...]
+
+    def render(self, width: int, height: int) -> tuple[Image, list[Caption]] | None:
+        """The picture at a size, and the text that belongs on it. None if the JPEG is broken."""
+        if isinstance(self.base, Frame):
+            image = images.decode(self.base.jpeg, shrink=self.width / width)
+        elif self.base:
+            image = _as_image(self.base)
+        else:
+            image = np.full((height, width, 3), _BLANK_GREY, np.uint8)
+        if image is None:
+            return None
+        image = images.resize(image, width, height)
+        return image, draw(image, self.overlays)
+
+    def finished(self, width: int | None = None, height: int | None = None) -> Image | None:
+        """With its text written in. At full resolution, unless a size is given."""
+        rendered = self.render(width or self.width, height or self.height)
+        if rendered is None:
+            return None
+        write_captions(*rendered)
+        return rendered[0]
+
+
+def compose(scene: Scene, now: float, prefer_video: bool = False) -> Canvas | None:
+    exact, frame = scene.with_input, scene.frame
+    sent = exact and exact.tensors and exact.tensors.input
+    pixels = _channels_last(sent) if sent else None
+    if exact and pixels is not None and not (frame and (prefer_video or not exact.strength(now))):
+        overlays: tuple[Overlay, ...] = (Overlay(exact.result.prediction),) if exact.result else ()
+        return Canvas(sent or None, pixels.shape[1], pixels.shape[0], overlays)
+    if frame:
+        found = frame.prediction
+        own = Overlay(found, None, 1, _BOARD_KEYPOINT_SCORE) if found else None
+        overlays = tuple(filter(None, [own, _through_view(scene.latest, now)]))
+        return Canvas(frame, frame.width, frame.height, overlays)
+    latest = scene.latest
+    if latest and latest.tensors and latest.result and latest.result.prediction.top is None:
+        faded = _through_view(latest, now)
+        return Canvas(None, _BLANK_SIDE, _BLANK_SIDE, (faded._replace(view=None),) if faded else ())
+    return None
+
+
+def _through_view(inference: Inference | None, now: float) -> Overlay | None:
+    strength = inference.strength(now) if inference else 0
+    if not (inference and inference.result and strength):
+        return None
+    view = inference.tensors.view if inference.tensors else None
+    return Overlay(inference.result.prediction, view, round(strength, 1))
+
+
+def _channels_last(tensor: Tensor) -> Array | None:
+    """Height x width x channels, or None if the tensor is no picture."""
+    raw = tensor.raw
+    while raw.ndim > 3 and len(raw) == 1:
+        raw = raw[0]
+    if raw.ndim != 3:
+        return None
+    if raw.shape[2] in (1, 3):
+        return raw
+    return raw.transpose(1, 2, 0) if len(raw) in (1, 3) else None
+
+
+def _as_image(tensor: Tensor) -> Image | None:
+    pixels = _channels_last(tensor)
+    if pixels is None:
+        return None
+    if pixels.dtype == np.int8:
+        pixels = pixels.view(np.uint8) ^ 0x80
+    elif pixels.dtype != np.uint8:
+        # Nothing says how a float input was normalised, so its own range is stretched.
+        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+        pixels = cv2.normalize(pixels, pixels, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+    return np.ascontiguousarray(np.broadcast_to(pixels[..., ::-1], (*pixels.shape[:2], 3)))

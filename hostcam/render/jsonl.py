@@ -1,0 +1,119 @@
+"""Events as strict JSON, one a line."""
+
+import dataclasses
+import json
+import math
+from typing import Any
+
+from hostcam.events import (
+    DamagedPass,
+    Described,
+    Event,
+    Frame,
+    Log,
+    Pass,
+    Result,
+    Statistics,
+    Values,
+)
+from hostcam.predictions import Detection, Keypoint, Prediction
+from hostcam.render.numbers import format_rows
+from hostcam.tensors import spec_json
+from hostcam.tensors.spec import Array
+
+# ASCII only, so that no control character of a device's reaches a terminal.
+dumps = json.JSONEncoder(allow_nan=False).encode
+
+
+def lines(event: Event) -> str:
+    """The event's lines, each ended. A run of value lines gives one for each."""
+    if isinstance(event, Values):
+        head, values = f'{{"type": "values", "t": {event.t!r}, "raw": ', event.values
+        real = ["null"] * len(event.raw) if values is None else json_rows(values)
+        rows = zip(json_rows(event.raw), real, strict=True)
+        return "".join([f'{head}{raw}, "values": {real}}}\n' for raw, real in rows])
+    if isinstance(event, Log):  # the other event that comes in floods
+        fields = (
+            f'"text": {dumps(event.text)}, "level": "{event.level}", "source": "{event.source}"'
+        )
+        return f'{{"type": "log", "t": {event.t!r}, {fields}}}\n'
+    return dumps(to_json(event)) + "\n"
+
+
+def json_rows(rows: Array) -> list[str]:
+    return [f"[{row}]" for row in format_rows(rows, ", ", missing="null")]
+
+
+def to_json(event: Event) -> dict[str, Any]:
+    match event:
+        case Described(t, spec):
+            return {"type": "tensor", "t": t, **spec_json.to_json(spec)}
+        case Frame(t, jpeg, width, height, prediction, inference_ms):
+            fields = {"type": "frame", "t": t, "width": width, "height": height, "bytes": len(jpeg)}
+            fields |= {} if inference_ms is None else {"inference_ms": inference_ms}
+            return fields | (prediction_json(prediction) if prediction else {})
+        case Pass(t, number, npu_ms=npu_ms, npu_error=npu_error):
+            return {
+                "type": "pass",
+                "t": t,
+                "pass": number,
+                "npu_ms": npu_ms,
+                "npu_error": npu_error,
+            }
+        case Statistics(t, number, tensors):
+            rows = [
+                {
+                    key: value if key == "tensor" else _number(value)
+                    for key, value in dataclasses.asdict(one).items()
+                }
+                for one in tensors
+            ]
+            return {"type": "statistics", "t": t, "pass": number, "tensors": rows}
+        case DamagedPass(t, number):
+            return {"type": "damaged_pass", "t": t, "pass": number}
+        case Result(t, number, family, prediction, timing_ms):
+            fields = {"type": "result", "t": t, "pass": number, "family": family}
+            return (
+                fields
+                | prediction_json(prediction)
+                | ({"timing_ms": timing_ms} if timing_ms else {})
+            )
+    return {"type": type(event).__name__.lower(), **dataclasses.asdict(event)}
+
+
+def prediction_json(prediction: Prediction) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if prediction.top is not None:
+        fields["top"] = [
+            {"class_id": one.class_id, "label": one.label, "score": _number(one.score)}
+            for one in prediction.top
+        ]
+    if prediction.detections is not None:
+        fields["detections"] = list(map(_detection, prediction.detections))
+    if prediction.keypoints is not None:
+        fields["keypoints"] = _keypoints(prediction.keypoints)
+    if prediction.classes is not None:
+        fields["classes"] = list(map(dataclasses.asdict, prediction.classes))
+    return fields
+
+
+def _detection(found: Detection) -> dict[str, Any]:
+    fields: dict[str, Any] = {"class_id": found.class_id, "label": found.label}
+    fields["score"] = _number(found.score)
+    if found.box:
+        fields["box"] = list(map(_number, found.box))
+    if found.box_pixels:
+        fields["box_pixels"] = found.box_pixels
+    if found.keypoints:
+        fields["keypoints"] = _keypoints(found.keypoints)
+    if found.mask is not None:
+        fields["mask_pixels"] = int(found.mask.sum())
+    return fields
+
+
+def _keypoints(keypoints: tuple[Keypoint, ...]) -> list[list[float | None]]:
+    return [list(map(_number, keypoint)) for keypoint in keypoints]
+
+
+def _number(value: float | None) -> float | None:
+    return round(value, 6) if value is not None and math.isfinite(value) else None

@@ -1,0 +1,181 @@
+"""Events as lines for a person to read."""
+
+import math
+
+from hostcam.events import (
+    DamagedPass,
+    Described,
+    Event,
+    Finding,
+    Frame,
+    Layer,
+    Layers,
+    Log,
+    Pass,
+    Result,
+    Series,
+    Skipped,
+    Statistics,
+    Summary,
+    TensorStatistics,
+    Values,
+)
+from hostcam.packets import Link, Notice
+from hostcam.predictions import Detection, Prediction
+from hostcam.protocol.neuro_n6.commands import Controls
+from hostcam.render.numbers import format_rows
+from hostcam.render.text import byte_size, clock_time, counted, printable
+from hostcam.tensors.spec import TensorSpec, format_shape
+
+
+def lines(event: Event) -> str:
+    stamp = clock_time(event.t)
+    if isinstance(event, Values):
+        return "".join([f"{stamp} values   {row}\n" for row in _value_rows(event)])
+    return f"{stamp} {line(event)}"
+
+
+def line(event: Event) -> str:
+    """Without its time. Not for value lines, which come in runs."""
+    kind, text = _describe(event)
+    return f"{kind:8} {printable(text)}\n"
+
+
+def summary_text(summary: Summary) -> str:
+    counts = {"value line": summary.value_lines, "frame": summary.frames, "pass": summary.passes}
+    parts = [counted(count, noun) for noun, count in counts.items() if count]
+    if summary.console_bytes or not parts:
+        parts.insert(0, f"{byte_size(summary.console_bytes)} of console")
+    text = ", ".join(parts + (losses(summary) or ["nothing dropped"]))
+    return f"{text}; records: {record_counts(summary)}" if summary.records else text
+
+
+def record_counts(summary: Summary) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in sorted(summary.records.items()))
+
+
+def losses(summary: Summary) -> list[str]:
+    counts = {
+        "dropped packet": summary.dropped,
+        "bad frame": summary.bad_frames,
+        "damaged line": summary.damaged_lines,
+        "damaged pass": summary.damaged_passes,
+        "skipped item": summary.skipped,
+    }
+    return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def type_text(spec: TensorSpec) -> str:
+    return spec.dtype + "?" * spec.dtype_assumed
+
+
+def scale_text(spec: TensorSpec) -> str:
+    if spec.scale_unusable:
+        return "Q?" if spec.q_format else "unusable"
+    if not spec.q_format or spec.scale is None:
+        return parameter_text(spec.scale)
+    scales = spec.scale if isinstance(spec.scale, tuple) else (spec.scale,)
+    bits = 8 * spec.storage.itemsize - (spec.storage.kind == "i")
+    finest, coarsest = (q_text(-round(math.log2(end(scales))), bits) for end in (min, max))
+    return finest if finest == coarsest else f"{finest}..{coarsest}"
+
+
+def q_text(fraction_bits: int, bits: int = 7) -> str:
+    """Qm.n, where `bits` leaves the sign out. Either number may be negative."""
+    return f"Q{bits - fraction_bits}.{fraction_bits}"
+
+
+def parameter_text(parameter: float | tuple[float, ...] | None) -> str:
+    """A scale or a zero point; the span of them, if there is one for each channel."""
+    if isinstance(parameter, tuple):
+        low, high = parameter_text(min(parameter)), parameter_text(max(parameter))
+        return low if low == high else f"{low}..{high}"
+    if parameter is None:
+        return "-"
+    return str(parameter) if isinstance(parameter, int) else f"{parameter:.6g}"
+
+
+def prediction_lines(prediction: Prediction) -> list[str]:
+    found = [f"{one.label} {one.score:.2f}" for one in prediction.top or ()]
+    found += map(_detection_text, prediction.detections or ())
+    if prediction.keypoints is not None:
+        scores = [score for _, _, score in prediction.keypoints]
+        found.append(f"{counted(len(scores), 'keypoint')}, best {max(scores, default=0):.2f}")
+    total = sum(one.pixels for one in prediction.classes or ())
+    found += (f"{one.label} {one.pixels / total:.1%}" for one in prediction.classes or ())
+    return found or ["nothing found"] * (prediction.detections is not None)
+
+
+def statistics_text(one: TensorStatistics) -> str:
+    if one.mean is None:
+        return f"{one.tensor} has no finite value"
+    return f"{one.tensor} min {one.min:.4g} max {one.max:.4g} mean {one.mean:.4g}"
+
+
+def timing_lines(timing_ms: dict[str, float]) -> list[str]:
+    return [f"{stage} {ms:g} ms" for stage, ms in timing_ms.items()]
+
+
+def _detection_text(found: Detection) -> str:
+    if found.box:
+        place = " ".join(f"{edge:.2f}" for edge in found.box)
+    else:
+        place = " ".join(f"{edge:g}" for edge in found.box_pixels or ()) + " px"
+    return f"{found.label} {found.score:.2f} [{place}]"
+
+
+def _layer_text(layer: Layer) -> str:
+    macs = f" {layer.macs:,} MACs" if layer.macs else ""
+    time = "" if layer.time_us is None else f" {layer.time_us} us"
+    return f"#{layer.number} {layer.kind} {format_shape(layer.shape)}{macs}{time}"
+
+
+def _value_rows(event: Values) -> list[str]:
+    raw, values = format_rows(event.raw, " ", 6), event.values
+    if values is None or (event.spec and event.spec.scale is None):
+        return raw if values is None else format_rows(values, " ", 6)
+    return [f"{a} -> {b}" for a, b in zip(raw, format_rows(values, " ", 6), strict=True)]
+
+
+def _describe(event: Event) -> tuple[str, str]:
+    match event:
+        case Log(_, text, level):
+            return "log" if level == "info" else level, text
+        case Frame(_, jpeg, width, height, prediction, inference_ms):
+            parts = [f"{width}x{height}, {byte_size(len(jpeg))}"]
+            parts += prediction_lines(prediction) if prediction else []
+            parts += [] if inference_ms is None else timing_lines({"inference": inference_ms})
+            return "frame", "; ".join(parts)
+        case Controls(camera=camera):
+            values = [f"{name}={value:.10g}" for name, value in event.values.items()]
+            return "controls", " ".join([*values, *(camera or ())])
+        case Described(_, spec):
+            return "tensor", (
+                f"{spec.key} {spec.name} shape={format_shape(spec.shape)} "
+                f"memory={format_shape(spec.memory_shape)} "
+                f"type={spec.dtype}{' (assumed)' * spec.dtype_assumed} bytes={spec.nbytes} "
+                f"scale={scale_text(spec)} zp={parameter_text(spec.zero_point)}"
+            )
+        case Link(_, source, state, name, reason):
+            return "link", f"{source} {state}: {name}" + (f" ({reason})" if reason else "")
+        case Pass(_, number, outputs, _, _, npu_ms):
+            time = "" if npu_ms is None else f", NPU {npu_ms:g} ms"
+            return "pass", f"{number}: {counted(len(outputs), 'output')}{time}"
+        case DamagedPass(_, number):
+            return "pass", f"{number} is damaged, and is left out"
+        case Result(_, number, family, prediction, timing_ms):
+            found = prediction_lines(prediction) + timing_lines(timing_ms)
+            return "result", f"{number} {family}: {'; '.join(found)}"
+        case Statistics(_, number, tensors):
+            return "stats", f"{number}: {'; '.join(map(statistics_text, tensors))}"
+        case Layers(_, layers):
+            return "layers", "; ".join(map(_layer_text, layers))
+        case Series(_, series):
+            return "series", " ".join(f"{name}:{value:g}" for name, value in series.items())
+        case Finding(_, code, text):
+            return "finding", f"{code}: {text}"
+        case Notice(_, text) | Skipped(_, text):
+            return "notice", text.replace("\n", " ")
+        case Summary():
+            return "summary", summary_text(event)
+    raise AssertionError(f"no plain form for {type(event).__name__}")

@@ -1,0 +1,1 @@
+"""What `describe`, `info` and `compare` print, and what each gathers for that."""

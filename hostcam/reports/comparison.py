@@ -1,0 +1,92 @@
+"""What `compare` prints."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from rich.text import Text
+
+from hostcam.checks.compare.verdict import Comparison, Errors
+from hostcam.render.jsonl import prediction_json
+from hostcam.render.plain import prediction_lines
+from hostcam.render.tables import table
+from hostcam.render.text import counted, printable
+from hostcam.reports.describe import output
+from hostcam.tensors import spec_json
+from hostcam.tensors.spec import format_shape
+
+_STYLES = {"match": "bold green", "mismatch": "bold red", "inconclusive": "bold yellow"}
+_HEADINGS = ("output", "shape", "max error", "mean error", "cosine", "distance", "limit", "")
+_MOST_RESULTS, _MOST_LINES = 8, 3
+
+
+def comparison_json(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "verdict": comparison.verdict,
+        "cause": comparison.cause,
+        "passes": comparison.passes,
+        "outputs": [
+            spec_json.to_json(one.spec)
+            | _errors_json(one.errors)
+            | {"scores": one.scores and _errors_json(one.scores)}
+            for one in comparison.outputs
+        ],
+        "text": comparison.text,
+        "notes": comparison.notes,
+        "results": [
+            {"pass": one.number, "family": one.family}
+            | {"board": prediction_json(one.board), "host": prediction_json(one.host)}
+            for one in comparison.results
+        ],
+    }
+
+
+def print_comparison(comparison: Comparison) -> None:
+    console = output()
+    if comparison.outputs:
+        console.print(table(_HEADINGS, _error_rows(comparison)), "")
+    if comparison.results:
+        console.print(table(("pass", "board", "host"), _result_rows(comparison)), "")
+    for note in comparison.notes:
+        console.print(printable(note), style="dim")
+    verdict = comparison.verdict + (f" ({comparison.cause})" if comparison.cause else "")
+    over = f" over {counted(comparison.passes, 'pass')}" if comparison.passes else ""
+    style = _STYLES[comparison.verdict]
+    console.print(Text.assemble((verdict, style), f"{over}: {printable(comparison.text)}"))
+
+
+def _errors_json(errors: Errors) -> dict[str, Any]:
+    numbers = dataclasses.asdict(errors).items()
+    shown = {key: float(f"{value:.6g}") if math.isfinite(value) else None for key, value in numbers}
+    return shown | {"within_limit": errors.within_limit}
+
+
+def _error_rows(comparison: Comparison) -> Iterator[list[str]]:
+    for one in comparison.outputs:
+        yield [one.spec.key, format_shape(one.spec.memory_shape), *_error_cells(one.errors)]
+        if one.scores:
+            yield ["", "its scores", *_error_cells(one.scores)]
+
+
+def _error_cells(errors: Errors) -> list[str]:
+    return [
+        f"{errors.max_error:.3g}",
+        f"{errors.mean_error:.3g}",
+        f"{errors.cosine:.4f}" if math.isfinite(errors.cosine) else "-",
+        f"{errors.distance:.4g}",
+        f"{errors.limit:.4g}",
+        "" if errors.within_limit else "too far",
+    ]
+
+
+def _result_rows(comparison: Comparison) -> Iterator[tuple[str, ...]]:
+    for one in comparison.results[:_MOST_RESULTS]:
+        sides = [_shortened(prediction_lines(side)) for side in (one.board, one.host)]
+        yield from zip_longest([str(one.number)], *sides, fillvalue="")
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_LINES
+    return lines[:_MOST_LINES] + [f"and {more:,} more"] * (more > 0)

@@ -1,0 +1,91 @@
+"""What `describe` prints."""
+
+import dataclasses
+import json
+import sys
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hostcam.events import Values
+from hostcam.render import plain, tables
+from hostcam.render.jsonl import json_rows, to_json
+from hostcam.render.numbers import format_number
+from hostcam.render.text import printable
+from hostcam.reports.overview import Overview
+from hostcam.tensors import spec_json
+from hostcam.tensors.spec import Array
+
+_MOST_VALUES = 8
+_UNLIMITED = 10_000
+
+
+def output() -> Console:
+    """Standard output. Into a pipe nothing is wrapped, so that a search finds it whole."""
+    return Console(
+        markup=False,
+        highlight=False,
+        emoji=False,
+        width=None if sys.stdout.isatty() else _UNLIMITED,
+    )
+
+
+def overview_json(overview: Overview) -> dict[str, Any]:
+    first, readings = overview.first, overview.readings
+    return {
+        "tensors": [spec_json.to_json(spec) for spec in overview.tensors],
+        "first_raw": _first_row(first.raw) if first else [],
+        "first_values": _first_row(first.values) if first else [],
+        "families": [reading.family for reading in readings],
+        "note": readings[0].note if readings else "",
+        "input_needs": overview.input_needs,
+        "layers": list(map(dataclasses.asdict, overview.layers)),
+        "first_result": to_json(overview.outcome) if overview.outcome else None,
+        "findings": [{"code": one.code, "text": one.text} for one in overview.findings],
+    }
+
+
+def print_overview(overview: Overview) -> None:
+    console = output()
+    if overview.tensors:
+        console.print(tables.tensor_table(overview.tensors, console.width))
+        if ranges := tables.range_table(overview.tensors, console.width):
+            console.print("", ranges)
+        if note := tables.assumption(overview.tensors):
+            console.print(note, style="dim")
+        console.print(_family(overview))
+    if overview.input_needs:
+        console.print(Text.assemble(("\nThe input\n", "bold"), overview.input_needs))
+    if overview.layers:
+        console.print("", tables.layer_table(overview.layers))
+    if overview.outcome:
+        console.print(Text.assemble(("\nFirst ", "bold"), plain.line(overview.outcome).rstrip()))
+    if overview.first:
+        console.print(Text("\nFirst values of out[0]", "bold"))
+        console.print(_values_table(overview.first))
+    console.print(Text("\nFindings" if overview.findings else "\nNo findings.", "bold"))
+    for finding in overview.findings:
+        console.print(tables.finding_text(finding))
+
+
+def _family(overview: Overview) -> Text:
+    best = next(iter(overview.readings), None)
+    note = f"\n{printable(best.note)}" if best and best.note else ""
+    return Text.assemble(
+        ("\nLikely family  ", "bold"), best.family if best else "none that hostcam knows", note
+    )
+
+
+def _first_row(rows: Array | None) -> Any:
+    return None if rows is None else json.loads(json_rows(rows[:1])[0])
+
+
+def _values_table(first: Values) -> Table:
+    rows = [
+        [name, *(format_number(number, 6) for number in block[0, :_MOST_VALUES].tolist())]
+        for name, block in (("raw", first.raw), ("real", first.values))
+        if block is not None
+    ]
+    return tables.table(["", *(f"[{index}]" for index in range(len(rows[0]) - 1))], rows)

@@ -1,0 +1,105 @@
+"""Reading and changing the board's tunable values over a session's video link."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+from hostcam.errors import HostcamError
+from hostcam.protocol.neuro_n6.commands import (
+    Change,
+    Controls,
+    plan,
+    reported_forms,
+    split_assignment,
+)
+from hostcam.session.session import Session
+
+_ANNOUNCEMENTS_S = 3.5  # they come about once a second, and the first may be an old one
+
+
+def send_change(
+    session: Session, controls: Controls | None, assignments: Sequence[str]
+) -> tuple[Change, threading.Event]:
+    """The change, and an event that is set once the board has been given all of it."""
+    if controls is None:
+        raise HostcamError("The board has not announced anything that can be set.")
+    change, stream = plan(controls, assignments), session.stream
+    if stream is None:
+        raise _link_lost()
+    return change, stream.send(change.commands)
+
+
+def tune(session: Session, assignments: Sequence[str]) -> tuple[Controls, list[str]]:
+    """Makes the changes, if any. Gives the latest announcement, and a sentence on each change."""
+    wanted = dict(map(split_assignment, assignments))
+
+    def is_complete(now: Controls) -> bool:
+        if wanted:
+            return wanted.keys() <= {*now.values, *(now.camera or ())}
+        return now.tunables is not None and now.camera is not None
+
+    before = _await(session, Controls(0), is_complete)
+    if before.tunables is None and before.camera is None:
+        raise _nothing_announced(session)
+    if not wanted:
+        return before, []
+    change, delivered = send_change(session, before, assignments)
+
+    def unconfirmed(now: Controls) -> list[str]:
+        expected = change.expected.items()
+        return [
+            name for name, value in expected if now.values.get(name) not in reported_forms(value)
+        ]
+
+    after = _await(session, before, lambda now: delivered.is_set() and not unconfirmed(now))
+    if not delivered.is_set():
+        raise _link_lost()
+    for name in unconfirmed(after):
+        raise HostcamError(
+            f"The board did not confirm {name}={change.expected[name]:.10g}, "
+            f"and last announced {after.values.get(name)}.",
+            "The sketch may be setting that value itself."
+            if session.stream
+            else "The link went down before it could.",
+        )
+    return after, [_outcome(name, text, change, before, after) for name, text in wanted.items()]
+
+
+def _outcome(name: str, text: str, change: Change, before: Controls, after: Controls) -> str:
+    if name not in change.expected:
+        return f"{name}={text} was sent. The board does not report camera settings back."
+    value, reported = change.expected[name], after.values[name]
+    if reported == value:
+        return f"{name} is now {value:.10g}."
+    if reported == before.values[name]:
+        return (
+            f"{name}={value:.10g} was sent. The board cannot confirm it, since it reports that "
+            f"value as {reported:.10g}, which it had before."
+        )
+    return f"{name} is now {value:.10g}, which the board reports as {reported:.10g}."
+
+
+def _link_lost() -> HostcamError:
+    return HostcamError(
+        "The link to the board was lost before the change had reached it.",
+        "Check the connection, and try again.",
+    )
+
+
+def _nothing_announced(session: Session) -> HostcamError:
+    hint = "It does so once a second while Vision runs, to the one host that has its video."
+    if session.stream is None:
+        hint = "The link went down before it could. Check the connection, and try again."
+    elif session.stream.name.startswith("tcp://"):
+        hint = "Over Ethernet it announces none and takes no commands: use USB or WiFi."
+        if not session.summary.frames:
+            hint += " No video came either, so check that Vision runs."
+    return HostcamError("The board announced no tunable values and no camera controls.", hint)
+
+
+def _await(session: Session, controls: Controls, done: Callable[[Controls], bool]) -> Controls:
+    clock = session.capture.clock
+    deadline = clock.now() + _ANNOUNCEMENTS_S
+    while not done(controls) and clock.now() < deadline and not session.finished:
+        for event in session.poll(0.05):
+            controls = event if isinstance(event, Controls) else controls
+    return controls

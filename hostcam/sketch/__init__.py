@@ -1,1 +1,0 @@
-"""The device code that `hostcam sketch` writes, and its generator."""

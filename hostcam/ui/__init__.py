@@ -1,1 +1,0 @@
-"""What a person sees: the dashboard, tables and plain lines."""

@@ -1,0 +1,116 @@
+import io
+import json
+import zipfile
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hostcam.decoding.options import DecodeOptions
+from hostcam.errors import HostcamError
+from hostcam.models.notes import Notes, read_notes
+from hostcam.models.tflite import read_model
+from tests.checks.compare import boards
+from tests.support import shared
+
+POSE = {"task": "pose", "names": {0: "person"}}
+
+
+def appended(text, name="metadata.json"):
+    file = io.BytesIO(b"\0\0\0\0TFL3 and the rest of a model")
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, text)
+    return file.getvalue()
+
+
+@shared.needed
+@pytest.mark.parametrize("name", boards.MODELS)
+def test_tensors_are_as_listed(name, capfd):
+    def numbers(one):
+        return one["dtype"], one["scale"], one["zero_point"]
+
+    model, known = read_model(boards.path(name)), boards.facts(name)
+    listed = [known["input"], *known["outputs"]]
+    assert [(list(spec.memory_shape), *numbers(vars(spec))) for spec in model.tensors] == [
+        (one["shape"], *numbers(one)) for one in listed
+    ]
+    assert [numbers(vars(spec)) for spec in model.quantised_inputs + model.quantised_outputs] == [
+        numbers(one.get("after_quantize") or one.get("behind_dequantize") or one) for one in listed
+    ]
+    assert capfd.readouterr() == ("", "")
+
+
+@shared.needed
+def test_the_files_family_and_labels_fill_in_for_the_users():
+    model = read_model(boards.path("yolov8n_coco_224"))
+    options = model.complete(DecodeOptions(conf=0.1))
+    assert (options.family, options.labels[16], options.conf) == ("yolov8_detect", "dog", 0.1)
+    options = model.complete(DecodeOptions("yolov5", ("mine",)))
+    assert (options.family, options.labels) == ("yolov5", ("mine",))
+
+
+@shared.needed
+def test_a_task_that_the_shapes_do_not_fit_names_no_family(tmp_path):
+    path = tmp_path / "model.tflite"
+    path.write_bytes(boards.path("vww_96").read_bytes() + appended(json.dumps(POSE)))
+    assert (read_model(path).family, read_model(path).labels) == (None, ("person",))
+
+
+@shared.needed
+def test_input_needs():
+    model = read_model(boards.path("mobilenet_v1_025_128"))
+    needs = model.input_needs()
+    assert "128x128 RGB" in needs and "-1 to 0.992" in needs and "never runs" in needs
+    for shape, words in {
+        (1, 256, 256, 3): "will do",
+        (1, 3, 240, 320): "320x240 RGB as uint8, channel-first",
+        (1, 320, 320, 3): "scrambled",
+        (1, 96, 96, 1): "96x96 grey",
+        (1, 49, 10): "not one picture",
+    }.items():
+        spec = replace(model.tensors[0], memory_shape=shape)
+        assert words in replace(model, quantised_inputs=(spec,)).input_needs()
+
+
+@shared.needed
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda data: b"", "not a .tflite"),
+        (lambda data: b"\x08\x07\x12\x07pytorch", "not a .tflite"),
+        (lambda data: data[:8], "LiteRT cannot run"),
+        (lambda data: data[: len(data) // 2], "LiteRT cannot run"),
+    ],
+)
+def test_a_bad_file_is_refused_quietly(damage, words, tmp_path, capfd):
+    path = tmp_path / "model.tflite"
+    path.write_bytes(damage(boards.path("vww_96").read_bytes()))
+    with pytest.raises(HostcamError, match=words):
+        read_model(path)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        (repr(POSE), Notes("yolov8_pose", ("person",))),
+        (json.dumps(POSE | {"args": {"nms": False}}), Notes("yolov8_pose", ("person",))),
+        (json.dumps(POSE | {"args": {"nms": True}}), Notes(None, ("person",))),
+        ("{'stride': 32, 'names': ['a', 'b']}", Notes(None, ("a", "b"))),
+        ("{'task': 'detect', 'names': {0: str(1)}}", Notes()),
+        ("{'names': " + "[" * 9999, Notes()),
+        (json.dumps(POSE) + " " * (1 << 20), Notes()),
+    ],
+    ids=["literal", "JSON", "with NMS", "no task", "code", "nested", "too long"],
+)
+def test_notes(text, notes):
+    assert read_notes(appended(text)) == notes
+
+
+@given(st.integers(0, 999), st.binary(min_size=1, max_size=4))
+def test_damaged_notes_are_whole_or_absent(at, junk):
+    data = appended(repr(POSE))
+    at %= len(data)
+    found = read_notes(data[:at] + junk + data[at + len(junk) :])
+    assert found in (Notes(), Notes("yolov8_pose", ("person",)))
