@@ -1,14 +1,22 @@
-"""See what the model on an edge-AI camera board puts out, and whether it is right."""
+"""See what the model on an edge-AI camera board puts out, and whether it is right.
 
-import importlib
-from typing import TYPE_CHECKING, Any
+The public names are those of `hostcam.api`. They load on first use, so that the command line can
+open its port before NumPy has loaded.
+"""
 
-if TYPE_CHECKING:
+import importlib as _importlib
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
     from hostcam.api import *  # noqa: F403
+else:
 
+    def __getattr__(name: str) -> object:
+        # Python also asks this for a submodule that is not yet imported.
+        could_be_public = name in ("open", "__all__") or name[:1].isupper()
+        if could_be_public and name in ("__all__", *__dir__()):
+            return getattr(_importlib.import_module("hostcam.api"), name)
+        raise AttributeError(f"module 'hostcam' has no attribute {name!r}")
 
-def __getattr__(name: str) -> Any:
-    # On demand, so that the command line can open its port before NumPy has loaded.
-    if not name.startswith("_") and (name == "open" or name[0].isupper()):
-        return getattr(importlib.import_module("hostcam.api"), name)
-    raise AttributeError(f"module 'hostcam' has no attribute {name!r}")
+    def __dir__() -> list[str]:
+        return _importlib.import_module("hostcam.api").__all__

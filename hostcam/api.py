@@ -2,45 +2,54 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from hostcam.errors import HostcamError
+from hostcam.errors import HostcamError, UsageError
 from hostcam.events import (
+    Controls,
+    DamagedPass,
     Described,
     Event,
     Finding,
     Frame,
+    Layers,
     Log,
     Pass,
     Result,
     Series,
+    Skipped,
+    Statistics,
     Summary,
     Values,
 )
-from hostcam.packets import Link
+from hostcam.packets import Link, Notice
 from hostcam.predictions import Detection, Prediction
-from hostcam.recording.file_names import recording_path
-from hostcam.session.capture import Capture
+from hostcam.session.opening import open_session
+from hostcam.session.options import Options
 from hostcam.session.session import Session
-from hostcam.session.settings import Settings
-from hostcam.session.wiring import sources
 from hostcam.sources.serial_port import DEFAULT_BAUD
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 __all__ = [
+    "Controls",
+    "DamagedPass",
     "Described",
     "Detection",
     "Event",
     "Finding",
     "Frame",
     "HostcamError",
+    "Layers",
     "Link",
     "Log",
+    "Notice",
     "Pass",
     "Prediction",
     "Result",
     "Series",
     "Session",
+    "Skipped",
+    "Statistics",
     "Summary",
     "Tensor",
     "TensorSpec",
@@ -55,23 +64,57 @@ def open(
     source: _Name | None = None,
     *,
     video: _Name = "auto",
-    log: _Name | None = None,
+    size: tuple[int, int] | None = None,
+    fps: float | None = None,
     baud: int = DEFAULT_BAUD,
-    **settings: Any,
+    log: _Name | None = None,
+    force: bool = False,
+    since: float | None = None,
+    until: float | None = None,
+    dtype: str | None = None,
+    spec: _Name | None = None,
+    model: _Name | None = None,
+    padding: Literal["cblock16", "hwc"] | None = None,
+    family: str | None = None,
+    labels: _Name | None = None,
+    conf: float | None = None,
+    iou: float | None = None,
+    anchors: tuple[tuple[float, float], ...] | None = None,
+    priors: _Name | None = None,
 ) -> Session:
-    """Opens a board, a saved log or a recording. Use the result as a context manager.
+    """Opens a board, a log, a recording, an .npz, a raw dump or a model file.
 
-    Every argument is as on the command line. `settings` are the options for reading tensors, such
-    as `dtype="uint8"` or `labels="coco.txt"`.
+    Use the result as a context manager, and iterate over it. Every argument is as on the command
+    line, where `since` and `until` are --from and --to.
     """
-    pipeline = Settings(**settings).pipeline()
-    path: Path | None = recording_path(os.fspath(log)) if log else None
-    name = None if source is None else os.fspath(source)
-    session = Session(Capture(sources(name, os.fspath(video), baud)), pipeline)
-    try:
-        if path:
-            session.start_recording(path)
-    except BaseException:
-        session.close()
-        raise
-    return session
+    options = Options(
+        video=_text(video),
+        size=size,
+        fps=fps,
+        baud=baud,
+        log=_text(log) if log else None,
+        force=force,
+        since=since,
+        until=until,
+        dtype=dtype,
+        spec=_path(spec),
+        model=_path(model),
+        padding=padding,
+        family=family,
+        labels=_path(labels),
+        conf=conf,
+        iou=iou,
+        anchors=anchors,
+        priors=_path(priors),
+    )
+    return open_session(None if source is None else _text(source), options)
+
+
+def _text(name: _Name) -> str:
+    if not isinstance(name, str | os.PathLike) or "\0" in os.fsdecode(name):
+        raise UsageError(f"{name!r} is no name of a file or a device.")
+    return os.fsdecode(name)
+
+
+def _path(name: _Name | None) -> Path | None:
+    return Path(_text(name)) if name else None

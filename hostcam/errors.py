@@ -1,5 +1,8 @@
 """Errors that a user can act on. The command line prints them in one place."""
 
+import contextlib
+from collections.abc import Iterator
+
 
 class HostcamError(Exception):
     """The job could not be done. `cause` says why, and `hint` what to do next."""
@@ -30,3 +33,12 @@ class LimitError(HostcamError):
 
 class AbsentError(HostcamError):
     """The device is not there, as happens at every reset."""
+
+
+@contextlib.contextmanager
+def naming_os_errors(name: str = "hostcam") -> Iterator[None]:
+    """Turns the system's errors into ours. `name` is for those that name no file."""
+    try:
+        yield
+    except OSError as error:
+        raise HostcamError(f"{error.filename or name}: {error.strerror or error}.") from error

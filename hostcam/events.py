@@ -7,12 +7,19 @@ from typing import TYPE_CHECKING
 from hostcam.finding_codes import FindingCode
 from hostcam.packets import Level, Link, LinkKind, Notice
 from hostcam.predictions import Prediction
-from hostcam.protocol.neuro_n6.commands import Controls
 from hostcam.tensors.spec import Array, Shape, Tensor, TensorSpec
 from hostcam.tensors.view import View
 
 if TYPE_CHECKING:
     from hostcam.images import Image
+
+
+@dataclass(frozen=True, slots=True)
+class FamilyChoice:
+    """The families that a model fits, best first, and what was assumed in choosing."""
+
+    names: tuple[str, ...] = ()
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +29,7 @@ class Described:
     t: float
     spec: TensorSpec
     tensors: tuple[TensorSpec, ...]
+    family: FamilyChoice = field(default_factory=FamilyChoice)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,6 +60,8 @@ class Log:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
+    """One picture of the video."""
+
     t: float
     jpeg: bytes
     width: int
@@ -77,10 +87,18 @@ class Pass:
     view: View | None = None
     npu_ms: float | None = None
     npu_error: bool = False  # the NPU gave this pass up, so the outputs are not the model's
+    family: FamilyChoice = field(default_factory=FamilyChoice)
+
+    @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        """The input, if it was sent, and the outputs."""
+        return (self.input, *self.outputs) if self.input else self.outputs
 
 
 @dataclass(frozen=True, slots=True)
 class DamagedPass:
+    """A pass that did not arrive whole, and is left out."""
+
     t: float
     number: int
 
@@ -140,6 +158,29 @@ class Series:
     series: dict[str, float]
 
 
+@dataclass(frozen=True)
+class Tunable:
+    id: int
+    name: str
+    kind: str
+    low: float
+    high: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What the board lets a host change, when that is first announced or has changed."""
+
+    t: float
+    tunables: tuple[Tunable, ...] | None = None  # None until announced
+    camera: tuple[str, ...] | None = None
+
+    @property
+    def values(self) -> dict[str, float]:
+        return {tunable.name: tunable.value for tunable in self.tunables or ()}
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     """Something is wrong: `text` gives the likely cause and the next step."""
@@ -159,6 +200,8 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """The counts so far. The last event of a session is one of these."""
+
     t: float = 0.0
     console_bytes: int = 0
     value_lines: int = 0
@@ -172,7 +215,7 @@ class Summary:
     records: dict[str, int] = field(default_factory=dict)  # the board's, counted by name
 
     def since(self, earlier: "Summary") -> "Summary":
-        names = (one.name for one in fields(self) if one.type is int)
+        names = (count.name for count in fields(self) if count.type is int)
         counts = {name: getattr(self, name) - getattr(earlier, name) for name in names}
         return Summary(
             self.t, **counts, records=dict(Counter(self.records) - Counter(earlier.records))

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 LinkKind = Literal["console", "video"]
 Level = Literal["info", "warning", "error"]
@@ -22,6 +22,8 @@ class Clock:
 
 @dataclass(frozen=True, slots=True)
 class Console:
+    """Bytes of the console, cut anywhere."""
+
     t: float
     data: bytes
     # A recording knows this, so that the line at which a seek lands is not doubted.
@@ -82,10 +84,19 @@ class Checkpoint:
 
 
 @dataclass(frozen=True, slots=True)
+class Parsed:
+    """An event from a file of tensors, which needs no parser. It is never recorded."""
+
+    t: float
+    event: Any
+    nbytes: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class End:
     """Listening stopped. Without it, a silence at the end would not show."""
 
     t: float
 
 
-Packet = End | Console | Video | Link | Notice | Loss | Jump | Checkpoint
+Packet = End | Console | Video | Link | Notice | Loss | Jump | Checkpoint | Parsed

@@ -1,9 +1,11 @@
 """What a model saw, whether the board decoded it or hostcam did. Coordinates are fractions."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from hostcam.tensors.spec import Array
 
+Namer = Callable[[int], str]  # gives the label of a class number
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Keypoint = tuple[float, float, float]  # x, y, score
 
@@ -43,3 +45,7 @@ class Prediction:
     classes: tuple[Coverage, ...] | None = None
     class_map: Array | None = None  # the class of each pixel, with `classes`
     bones: tuple[tuple[int, int], ...] = ()  # pairs of keypoints to join
+
+
+def best_first(scores: Iterable[Score]) -> tuple[Score, ...]:
+    return tuple(sorted(scores, key=lambda entry: -entry.score))

@@ -15,6 +15,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["hostcam"]):
+    import hostcam
     from hostcam.errors import HostcamError
     from hostcam.events import Described, Layers
     from hostcam.models.notes import read_notes
@@ -25,11 +26,8 @@ with atheris.instrument_imports(include=["hostcam"]):
     from hostcam.render import jsonl, plain, tables
     from hostcam.render.canvas import compose
     from hostcam.render.scene import Scene
-    from hostcam.session import user_files
-    from hostcam.session.saved_tensors import saved_tensors
-    from hostcam.session.settings import Settings
 
-from tests.support.samples import events_of, hc
+from tests.support.samples import events_of, hc, new_pipeline
 
 FOLDER = tempfile.TemporaryDirectory()
 
@@ -87,18 +85,17 @@ def npz(data: bytes) -> None:
                 ("out0", "scale0", "zero_point0", "in0"), data.split(b"|||"), strict=False
             ):
                 archive.writestr(f"{name}.npy", member)
-    show(saved_tensors(path, Settings()))
+    show(hostcam.open(path))
 
 
 def spec(data: bytes) -> None:
-    settings = Settings(spec=saved("spec.json", data))
-    show(saved_tensors(saved("dump.bin", bytes(range(256)) * 9), settings))
+    show(hostcam.open(saved("dump.bin", bytes(range(256)) * 9), spec=saved("spec.json", data)))
 
 
 def labels(data: bytes) -> None:
     with contextlib.suppress(HostcamError):
-        json.dumps(user_files.read_labels(saved("labels.txt", data)))
-    user_files.read_priors(saved("priors.npy", data))
+        new_pipeline(labels=saved("labels.txt", data))
+    new_pipeline(priors=saved("priors.npy", data))
 
 
 def model_notes(data: bytes) -> None:

@@ -12,6 +12,7 @@ from hostcam.finding_codes import FindingCode
 
 if TYPE_CHECKING:
     from hostcam.events import Finding
+    from hostcam.session.session import Session
 
 _CODES = get_args(FindingCode)
 
@@ -20,28 +21,35 @@ _CODES = get_args(FindingCode)
 class FailOn:
     codes: frozenset[str] = frozenset()
 
-    def check(self, findings: Iterable["Finding"], all_was_read: bool = True) -> None:
-        failed = {finding.code: None for finding in findings if finding.code in self.codes}
-        if failed:
-            raise CheckFailedError(f"--fail-on found {', '.join(failed)}.")
-        if self.codes and not all_was_read:
-            raise HostcamError(
-                "--fail-on cannot tell, because hostcam was stopped before it had read everything.",
-                "End the run with --duration, which waits for that.",
-            )
-
     @contextlib.contextmanager
     def checking(self, findings: Iterable["Finding"]) -> Iterator[None]:
         """Checks after the work, even if that fails: a crashed board gives nothing to describe."""
+        failure = ""
         try:
             yield
         except HostcamError as error:
-            try:
-                self.check(findings)
-            except CheckFailedError as failed:
-                raise CheckFailedError(str(error), failed.cause) from error
-            raise
-        self.check(findings)
+            if not self.found(findings):
+                raise
+            failure = f"{error}\n"
+        if found := self.found(findings):
+            raise CheckFailedError(f"{failure}--fail-on found {', '.join(found)}.")
+
+    def found(self, findings: Iterable["Finding"]) -> list[str]:
+        return sorted({finding.code for finding in findings} & self.codes)
+
+    def refuse_doubt(self, session: "Session", to_the_end: bool = True) -> None:
+        """Having no finding proves nothing of what was not read."""
+        if not self.codes:
+            return
+        if session.has_missed_lines:
+            why = "some of the console was lost or left unparsed"
+        elif session.is_live and not (session.summary.console_bytes or session.summary.frames):
+            why = "nothing arrived"
+        elif to_the_end and not session.is_live and session.progress < 1:
+            why = f"hostcam was stopped before the end of {session.name}"
+        else:
+            return
+        raise HostcamError(f"--fail-on cannot tell, because {why}.")
 
 
 def _parse(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> FailOn:
@@ -53,7 +61,7 @@ def _parse(_context: click.Context, _option: click.Parameter, texts: tuple[str, 
     return FailOn(frozenset(_CODES if "any" in codes else codes))
 
 
-option = click.option(
+fail_on_option = click.option(
     "--fail-on",
     multiple=True,
     callback=_parse,

@@ -7,7 +7,7 @@ from typing import NoReturn
 from hostcam import signals
 from hostcam.cli import streams
 from hostcam.cli.output import tell
-from hostcam.errors import HostcamError
+from hostcam.errors import HostcamError, naming_os_errors
 
 # Read as the libraries load. Their thread pools cost more than they save on work this small.
 _LIBRARY_SETTINGS = {
@@ -40,12 +40,11 @@ def _run_command() -> int:
     from hostcam.cli.group import cli  # only now, so that a signal during the import is caught
 
     try:
-        cli(prog_name="hostcam")
+        with naming_os_errors():
+            cli(prog_name="hostcam")
     except SystemExit as leaving:
         return int(leaving.code or 0)
     except HostcamError as error:
         tell(f"Error: {error}")
         return error.exit_code
-    except OSError as error:
-        tell(f"Error: {error.filename or 'hostcam'}: {error.strerror or error}.")
-    return 1
+    return 0

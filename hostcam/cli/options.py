@@ -1,50 +1,40 @@
-"""Options that several commands share."""
+"""Options that several commands share, and how they reach a command as one typed object."""
 
-import math
-import os
+import dataclasses
+import functools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from hostcam.errors import HostcamError, UsageError
-from hostcam.recording import locks
+from hostcam.session.options import Options
 from hostcam.sources.serial_port import DEFAULT_BAUD
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+_LONGEST_S = 1e9  # a thread cannot wait much longer
 
 
-class Number(click.FloatRange):
-    """click's own range lets NaN through."""
+def gathered_into(kind: type, argument: str) -> _Decorator:
+    """Gives a command, as `argument`, one `kind` made of the options that name its fields."""
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        return number if math.isfinite(number) else self.fail(f"{value} is no number.", param, ctx)
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def gather(**values: object) -> None:
+            names = [field.name for field in dataclasses.fields(kind) if field.name in values]
+            gathered = kind(**{name: values.pop(name) for name in names})
+            command(**values, **{argument: gathered})
 
-    def _describe_range(self) -> str:
-        return f"{'over ' * self.min_open}{self.min:g}, up to {self.max:g}"
+        return gather
 
-
-class Time(click.ParamType[float]):
-    """Seconds into the session, as the events' `t` has them, or MM:SS or HH:MM:SS."""
-
-    name = "time"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not re.fullmatch(r"(\d{1,4}:){0,2}(\d{1,9}\.?\d*|\.\d+)", str(value)):
-            self.fail("write it as seconds, or as MM:SS.", param, ctx)
-        return sum(float(part) * 60**at for at, part in enumerate(str(value).split(":")[::-1]))
+    return decorate
 
 
-POSITIVE = Number(0, 1e9, min_open=True)
-
-
-def together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
-    def decorate(command: _Command) -> _Command:
+def together(*options: _Decorator) -> _Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
             command = option(command)
         return command
@@ -52,35 +42,41 @@ def together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _
     return decorate
 
 
-def refuse_to_overwrite(path: Path, force: bool, *inputs: str) -> None:
-    if path.exists() and any(os.path.exists(name) and path.samefile(name) for name in inputs):
-        raise UsageError(f"{path} is being read, so it cannot be written too.")
-    taken = any(path.iterdir()) if path.is_dir() else os.path.lexists(path)
-    if taken and not force:
-        raise HostcamError(f"{path} already exists.", "Choose another name, or add --force.")
-    locks.refuse_if_in_use(path)
+def duration(text: str) -> float:
+    if not 0 < float(text) <= _LONGEST_S:
+        raise ValueError("give a number of seconds above 0.")
+    return float(text)
 
 
-def _size(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
+def time(text: str) -> float:
+    """Seconds into the session, as the events' `t` has them, or MM:SS or HH:MM:SS."""
+    if not re.fullmatch(r"(\d{1,4}:){0,2}(\d{1,9}\.?\d*|\.\d+)", text):
+        raise ValueError("write it as seconds, or as MM:SS.")
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
+
+
+def _size(text: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"([1-9]\d{0,4})[xX]([1-9]\d{0,4})", text)):
-        raise click.BadParameter("write it as WIDTHxHEIGHT, such as 640x480.")
+        raise ValueError("write it as WIDTHxHEIGHT, such as 640x480.")
     return int(found[1]), int(found[2])
 
 
+def _anchors(text: str) -> Any:
+    sides = [float(word) for word in text.replace(",", " ").split()]
+    if not sides or len(sides) % 2:
+        raise ValueError("give a width and a height for each, such as 0.5,0.5,0.07,0.25.")
+    return tuple(zip(sides[::2], sides[1::2], strict=True))
+
+
+as_options = gathered_into(Options, "options")
 source = click.argument("source", required=False, type=click.Path(readable=False, allow_dash=True))
 timeout = click.option(
-    "--timeout", type=POSITIVE, default=30, metavar="S", help="How long to wait. [30]"
+    "--timeout", type=duration, default=30, metavar="S", help="How long to wait. [30]"
 )
 baud = click.option(
-    "--baud",
-    type=click.IntRange(1),
-    default=DEFAULT_BAUD,
-    metavar="N",
-    help="For a UART. USB ignores it.",
+    "--baud", type=int, default=DEFAULT_BAUD, metavar="N", help="For a UART. USB ignores it."
 )
-since = click.option("--from", "since", type=Time(), help="Start at this time: seconds, or MM:SS.")
+since = click.option("--from", "since", type=time, help="Start at this time: seconds, or MM:SS.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 force = click.option("--force", is_flag=True, help="Overwrite an existing file.")
 
@@ -91,22 +87,29 @@ video = together(
         metavar="WHICH",
         help="auto (the board's own), none, usb, tcp://HOST:PORT, a camera or a file.",
     ),
-    click.option("--size", callback=_size, metavar="WxH", help="Ask a UVC camera for this size."),
-    click.option("--fps", type=POSITIVE, metavar="N", help="Ask a UVC camera for this rate."),
-)
-showing = together(
-    click.option("--duration", type=POSITIVE, metavar="S", help="Stop after this many seconds."),
-    click.option("--plain", is_flag=True, help="Print lines in place of the dashboard."),
-    as_json,
-    click.option("--quiet", is_flag=True, help="Print only the summary."),
-    click.option(
-        "--picture",
-        type=click.Choice(["auto", "blocks", "kitty", "iterm2"]),
-        default="auto",
-        help="How the dashboard draws the picture.",
-    ),
+    click.option("--size", type=_size, metavar="WxH", help="Ask a UVC camera for this size."),
+    click.option("--fps", type=float, metavar="N", help="Ask a UVC camera for this rate."),
 )
 recording = together(
     click.option("--log", metavar="PATH", help="Record to this .mcap file, or into this folder."),
     force,
+)
+results = together(
+    click.option("--family", metavar="NAME", help="Decode as this, such as yolov8_detect."),
+    click.option("--labels", type=FILE, help="Class names, one a line, plain or numbered."),
+    click.option("--conf", type=float, metavar="X", help="Keep scores above this, from 0 to 1."),
+    click.option("--iou", type=float, metavar="X", help="Drop boxes that overlap by more."),
+)
+tensors = together(
+    click.option("--spec", type=FILE, help="The output of `describe --json`, for a missed header."),
+    click.option("--model", type=FILE, help="The .tflite file that the sketch was built from."),
+    click.option("--dtype", metavar="TYPE", help="The outputs' type, such as uint8, if assumed."),
+    results,
+    click.option(
+        "--anchors",
+        type=_anchors,
+        metavar="W,H,...",
+        help="Fractions of the input for st_yolox, grid cells for yolov2_grid.",
+    ),
+    click.option("--priors", type=FILE, help="For ssd: an .npy with rows of cx, cy, w, h."),
 )

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import sys
 import threading
 import time
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from hostcam import signals
 from hostcam.cli import streams
-from hostcam.errors import HostcamError
+from hostcam.errors import CheckFailedError, HostcamError
 
 if TYPE_CHECKING:
     from hostcam.cli.fail_on import FailOn
@@ -52,13 +53,15 @@ class Watchdog:
     def _status_without_summary(self) -> int:
         if self._session is None:
             return 128 + signals.received
-        try:
+        with contextlib.suppress(HostcamError):
             self._session.close()
-            self._fail_on.check(self._session.findings, all_was_read=False)
-        except HostcamError as error:
-            return error.exit_code
+        if self._fail_on.found(self._session.findings):
+            return CheckFailedError.exit_code
+        if sys.platform != "win32" and select.select([], [2], [], 0)[1]:
+            os.write(2, b"Error: Nothing read the output, so it lacks its end and its summary.\n")
         # A person has only paused a terminal. A program has got less than the whole output.
-        return 0 if streams.output.was_terminal else 1
+        has_failed = self._session.recording_error or self._fail_on.codes
+        return 0 if streams.output.was_terminal and not has_failed else 1
 
 
 def _terminal_restorer() -> Callable[[], None]:

@@ -11,13 +11,14 @@ from blessed.line_editor import LineEditor
 from hostcam import images
 from hostcam.dashboard.state import Snapshot, State
 from hostcam.errors import HostcamError
-from hostcam.recording.file_names import dated_path
+from hostcam.files import dated_path
+from hostcam.protocol.neuro_n6.commands import split_assignments
 from hostcam.recording.playback import Player
 from hostcam.render.canvas import Canvas, compose
 from hostcam.session.session import Session
 from hostcam.session.tuning import send_change
 
-_MESSAGE_S = 4.0
+_MESSAGE_S = 4.0  # long enough to read a line
 
 
 class Prompt(NamedTuple):
@@ -136,7 +137,7 @@ class Actions:
         self._message = text, time.monotonic() + _MESSAGE_S
 
     def _set(self, text: str) -> None:
-        send_change(self.session, self._state.snapshot.controls, text.split())
+        send_change(self.session, self._state.snapshot.controls, split_assignments(text.split()))
         self._say("Sending. The list shows what the board confirms.")
 
     def _send(self, text: str) -> None:

@@ -4,10 +4,9 @@ import contextlib
 import sys
 import threading
 import time
-from functools import lru_cache, partial
 from pathlib import Path
 
-from hostcam.dashboard import graphics, panels, side
+from hostcam.dashboard import graphics, panels
 from hostcam.dashboard.actions import Actions
 from hostcam.dashboard.bindings import bindings
 from hostcam.dashboard.footer import footer, help_page
@@ -15,16 +14,18 @@ from hostcam.dashboard.graphics import Graphics
 from hostcam.dashboard.keyboard import WHERE_IS_THE_CURSOR, Keyboard
 from hostcam.dashboard.layout import Area, Layout, arrange
 from hostcam.dashboard.picture import Picture
-from hostcam.dashboard.screen import Line, Screen, line
+from hostcam.dashboard.screen import Screen
+from hostcam.dashboard.side import side
 from hostcam.dashboard.state import Snapshot, State
 from hostcam.dashboard.status import Part, status_line
 from hostcam.dashboard.tensor_view import tensor_view
+from hostcam.events import Log
 from hostcam.render.text import byte_size, clock_time
 from hostcam.session.session import Session
 
 _TEXT_PERIOD_S = 0.2  # nobody reads numbers faster
-_FRAME_PERIOD_S = 0.025
-_GATHER_S, _IDLE_S = 0.05, 0.4
+_FRAME_PERIOD_S = 0.025  # a little quicker than 30 fps video, so that no frame of that is skipped
+_GATHER_S, _IDLE_S = 0.05, 0.4  # each waking costs CPU, and text is shown only so often
 
 
 class Dashboard:
@@ -43,9 +44,7 @@ class Dashboard:
         self._closed = False
         self._error: Exception | None = None
         self._arrangement: object = None
-        # Rich takes milliseconds over these, and they seldom change.
-        self._finding_rows = lru_cache(1)(partial(panels.findings, self._screen))
-        self._layer_rows = lru_cache(1)(partial(panels.layers, self._screen))
+        self._layout: Layout | None = None
 
     def run(self) -> None:
         """Returns once the session is stopping, or the window has been closed."""
@@ -71,7 +70,7 @@ class Dashboard:
                     self._wake.set()
         except Exception as error:
             self._error = error
-            self._session.capture.stop()
+            self._session.stop()
 
     def _show_until_stopped(self) -> None:
         keys, screen = Keyboard(self._wake), self._screen
@@ -79,10 +78,11 @@ class Dashboard:
             leaving.callback(self._picture.remove)
             # Half-blocks are drawn until the terminal answers, so a silent one delays nothing.
             to_ask = graphics.worth_asking(self._wanted) and sys.stdin.isatty()
-            screen.add(WHERE_IS_THE_CURSOR * to_ask)
-            bound = {key: act for one in self._bindings for key, act in one.keys.items()}
+            if to_ask:
+                screen.add(WHERE_IS_THE_CURSOR)
+            bound = {key: act for entry in self._bindings for key, act in entry.keys.items()}
             text_due = 0.0
-            while not self._session.capture.stopping.is_set():
+            while not self._session.is_stopping:
                 started = time.monotonic()
                 self._wake.clear()
                 if to_ask and keys.answered:
@@ -111,54 +111,46 @@ class Dashboard:
             screen.clear()
             self._picture.remove()
         width, height = size
-        finding_rows = self._finding_rows(snapshot.findings, width)
-        layout = arrange(width, height, aspect, 2 + len(snapshot.tensors), len(finding_rows))
+        findings = panels.finding_rows(snapshot.findings, width)
+        layout = arrange(width, height, aspect, 2 + len(snapshot.tensors), len(findings))
+        if layout != self._layout:
+            self._layout, with_text = layout, True
+            screen.forget_panels()
         body = Area(1, 0, width, max(0, height - 2))
         if actions.help_open:
-            screen.paint("help", body, None, lambda: help_page(self._bindings, width))
+            screen.paint(body, help_page, self._bindings)
         elif picture_only:
             self._picture.draw(canvas, body)
         else:
             self._picture.draw(canvas, layout.picture)
             if with_text:
-                self._draw_panels(snapshot, layout, finding_rows)
+                self._draw_side(snapshot, layout.side)
+                screen.paint(layout.tensors, panels.tensors, snapshot.tensors, snapshot.family)
+                screen.paint(layout.findings, panels.ready_rows, findings)
+                self._draw_console(snapshot, layout.console)
         if with_text:
             status = status_line(self._state.snapshot, self._label, self._badges(), width)
-            screen.paint("status", layout.status, status, lambda: [status])
-            bottom = footer(actions, self._bindings, width)
-            screen.paint("footer", layout.footer, bottom, lambda: [bottom])
+            screen.paint(layout.status, panels.ready_rows, [status])
+            screen.paint(layout.footer, panels.ready_rows, [footer(actions, self._bindings, width)])
 
-    def _draw_panels(self, snapshot: Snapshot, layout: Layout, finding_rows: list[Line]) -> None:
-        paint, specs = self._screen.paint, snapshot.tensors
-        prompt = self._actions.prompt
-        key: object = side.key(snapshot), snapshot.controls, prompt, self._actions.tensor_shown
-        paint("side", layout.side, (key, snapshot.layers), lambda: self._side(snapshot, layout))
-        paint(
-            "tensors",
-            layout.tensors,
-            (specs, snapshot.family),
-            lambda: panels.tensors(self._screen, specs, snapshot.family, layout.tensors),
-        )
-        paint("findings", layout.findings, snapshot.findings, lambda: finding_rows)
-        self._actions.page = max(1, layout.console.height - 1)
-        back = self._actions.lines_back(snapshot)
-        key = snapshot.lines_seen, snapshot.unfinished_line, back
-        paint(
-            "console", layout.console, key, lambda: panels.console(snapshot, layout.console, back)
-        )
-
-    def _side(self, snapshot: Snapshot, layout: Layout) -> list[Line]:
-        margin = " " * bool(layout.picture.width)
-        area = layout.side._replace(width=layout.side.width - len(margin))
-        actions, latest = self._actions, snapshot.scene.latest
+    def _draw_side(self, snapshot: Snapshot, area: Area) -> None:
+        actions, paint = self._actions, self._screen.paint
+        frame, latest = snapshot.scene.frame, snapshot.scene.latest
         if actions.prompt and actions.prompt.label == "set":
-            rows = panels.settings(self._screen, snapshot.controls, area)
+            paint(area, panels.settings, snapshot.controls)
         elif actions.tensor_shown is not None:
             whole = latest.tensors if latest else None
-            rows = tensor_view(whole, actions.tensor_shown, area, bool(self._screen.colours))
+            paint(area, tensor_view, whole, actions.tensor_shown, bool(self._screen.colours))
         else:
-            rows = side.side(snapshot, area, self._layer_rows(snapshot.layers, area.width))
-        return [line(margin) + row for row in rows]
+            found, time_ms = (frame.prediction, frame.inference_ms) if frame else (None, None)
+            history, series = snapshot.history, snapshot.series
+            paint(area, side, latest, found, time_ms, history, series, snapshot.layers)
+
+    def _draw_console(self, snapshot: Snapshot, area: Area) -> None:
+        self._actions.page = max(1, area.height - 1)
+        text, back = snapshot.unfinished_line, self._actions.lines_back(snapshot)
+        unfinished = Log(snapshot.summary.t, text) if text else None
+        self._screen.paint(area, panels.console, snapshot.console, unfinished, back)
 
     def _badges(self) -> list[Part]:
         badges = []

@@ -2,6 +2,7 @@
 
 from hostcam.dashboard.actions import Actions, Prompt
 from hostcam.dashboard.bindings import Binding
+from hostcam.dashboard.layout import Area
 from hostcam.dashboard.panels import title
 from hostcam.dashboard.screen import Line, line
 from hostcam.render.text import printable
@@ -20,9 +21,9 @@ def footer(actions: Actions, bindings: list[Binding], width: int) -> Line:
     return line(*parts)
 
 
-def help_page(bindings: list[Binding], width: int) -> list[Line]:
-    rows = [line((f"  {one.label:11}", "bold cyan"), one.help) for one in bindings]
-    return [title("Keys", width, "any key closes this help"), *rows]
+def help_page(area: Area, bindings: list[Binding]) -> list[Line]:
+    rows = [line((f"  {binding.label:11}", "bold cyan"), binding.help) for binding in bindings]
+    return [title("Keys", area.width, "any key closes this help"), *rows]
 
 
 def _prompt(prompt: Prompt, note: str, width: int) -> Line:

@@ -12,8 +12,8 @@ from hostcam.dashboard.layout import Area
 from hostcam.dashboard.screen import move
 from hostcam.images import Image
 
-_ANSWER_S = 0.5
-_KITTY_PIECE = 4096
+_ANSWER_S = 0.5  # covers a slow SSH link
+_KITTY_PIECE = 4096  # the most that its protocol takes at once
 _KITTY_IDS = (7001, 7002)
 
 
@@ -67,4 +67,4 @@ def kitty_picture(image: Image, area: Area, count: int) -> bytes:
 
 
 def kitty_removal(*ids: int) -> bytes:
-    return b"".join(b"\x1b_Ga=d,d=I,q=2,i=%d\x1b\\" % one for one in ids or _KITTY_IDS)
+    return b"".join(b"\x1b_Ga=d,d=I,q=2,i=%d\x1b\\" % number for number in ids or _KITTY_IDS)

@@ -14,7 +14,7 @@ from hostcam.images import Image
 from hostcam.tensors.spec import Array
 
 _VISIBLE_STEP = 8  # of 255: above a sensor's noise, below what the eye picks out in a cell
-_MOST_CELLS = 1000
+_MOST_CELLS = 1000  # in a row or a column: three digits and a separator fill a word
 
 
 def _words(*texts: str) -> Array:

@@ -10,7 +10,7 @@ from blessed import Terminal
 from blessed.keyboard import Keystroke
 
 WHERE_IS_THE_CURSOR = b"\x1b[6n"
-_ESCAPE_DELAY_S = 0.05
+_ESCAPE_DELAY_S = 0.05  # a key's own escape sequence arrives sooner than this
 
 
 class Keyboard:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 _CONSOLE_ROWS = 3  # the least, with its title
-_SIDE_COLUMNS = 36
+_SIDE_COLUMNS = 36  # the least: a value's numbers, and a short sparkline
+_TALL_ROWS = 36  # from this height, the picture gets a little more than half
 
 
 class Area(NamedTuple):
@@ -28,9 +29,10 @@ def arrange(
 ) -> Layout:
     """The picture's place depends on the window alone, so it holds still as the rest changes."""
     body = max(0, height - 2)
-    top = body * (11 if height < 36 else 12) // 22 if aspect else body // 2
+    top = body * (11 if height < _TALL_ROWS else 12) // 22 if aspect else body // 2
     # A cell is twice as tall as it is wide.
     picture = max(0, min(round(top * 2 * aspect), width - _SIDE_COLUMNS)) if aspect else 0
+    margin = 1 if picture else 0
 
     spare = max(0, body - top - _CONSOLE_ROWS)
     findings = min(finding_rows, max(spare // 2, spare - tensor_rows))
@@ -39,7 +41,7 @@ def arrange(
     return Layout(
         status=Area(0, 0, width, 1),
         picture=Area(1, 0, picture, top),
-        side=Area(1, picture, width - picture, top),
+        side=Area(1, picture + margin, width - picture - margin, top),
         tensors=Area(below, 0, width, tensors),
         findings=Area(below + tensors, 0, width, findings),
         console=Area(below + tensors + findings, 0, width, body - top - tensors - findings),

@@ -1,14 +1,13 @@
 """The text panels: each turns part of a snapshot into rows."""
 
+from functools import lru_cache
+
 from rich.console import Group
 
 from hostcam.dashboard.layout import Area
-from hostcam.dashboard.screen import Line, Screen, line
-from hostcam.dashboard.state import Snapshot
-from hostcam.events import Finding, Layer, Log
-from hostcam.protocol.neuro_n6.commands import Controls
+from hostcam.dashboard.screen import Line, line, render
+from hostcam.events import Controls, FamilyChoice, Finding, Layer, Log
 from hostcam.render import tables
-from hostcam.render.controls_table import controls_table
 from hostcam.render.text import clock_time, printable
 from hostcam.tensors.spec import TensorSpec
 
@@ -20,47 +19,53 @@ def title(text: str, width: int, note: str = "", style: str = "bold cyan") -> Li
     return line(("─ ", "dim"), (f"{text} ", style), (note + "─" * width, "dim"))
 
 
-def tensors(screen: Screen, specs: tuple[TensorSpec, ...], family: str, area: Area) -> list[Line]:
+def ready_rows(area: Area, rows: list[Line]) -> list[Line]:
+    return rows
+
+
+def tensors(area: Area, specs: tuple[TensorSpec, ...], family: FamilyChoice) -> list[Line]:
     if not specs:
         waiting = "None described yet. The inspection sketch prints them once, after a reset."
         return [title("Tensors", area.width), line((waiting, "dim"))]
     shown = specs[: max(0, area.height - 2)]
     hidden = len(specs) - len(shown)
     note = f"{hidden} more in a taller window" if hidden else tables.assumption(specs)
-    note = "  ".join(filter(None, [family and f"likely {family}", note]))
+    if family.names:
+        note = f"likely {family.names[0]}  {note}".rstrip()
     table = tables.tensor_table(shown, area.width)
-    return [title("Tensors", area.width, note), *screen.render(table, area.width)]
+    return [title("Tensors", area.width, note), *render(table, area.width)]
 
 
-def settings(screen: Screen, controls: Controls | None, area: Area) -> list[Line]:
+def settings(area: Area, controls: Controls | None) -> list[Line]:
     heading = title("Settings", area.width, "type NAME=VALUE")
     if controls is None:
         return [heading, line(("The board has announced none.", "dim"))]
-    return [heading, *screen.render(controls_table(controls), area.width)]
+    return [heading, *render(tables.controls_table(controls), area.width)]
 
 
-def layers(screen: Screen, known: tuple[Layer, ...], width: int) -> list[Line]:
-    if not known:
-        return []
+@lru_cache(1)  # Rich takes milliseconds over this and the next, and they seldom change
+def layer_rows(known: tuple[Layer, ...], width: int) -> list[Line]:
     heading = title("Layers", width, f"{len(known)}; `hostcam describe` lists all")
-    return [heading, *screen.render(tables.layer_table(known), width)]
+    return [heading, *render(tables.layer_table(known), width)]
 
 
-def findings(screen: Screen, found: tuple[Finding, ...], width: int) -> list[Line]:
-    if not found:
+@lru_cache(1)
+def finding_rows(findings: tuple[Finding, ...], width: int) -> list[Line]:
+    if not findings:
         return []
-    newest_first = Group(*map(tables.finding_text, reversed(found)))
-    codes = ", ".join(dict.fromkeys(one.code for one in reversed(found))) if found[1:] else ""
-    return [title("Findings", width, codes, "bold yellow"), *screen.render(newest_first, width)]
+    newest_first = findings[::-1]
+    codes = dict.fromkeys(finding.code for finding in newest_first)
+    heading = title("Findings", width, ", ".join(codes) if len(findings) > 1 else "", "bold yellow")
+    return [heading, *render(Group(*map(tables.finding_text, newest_first)), width)]
 
 
-def console(snapshot: Snapshot, area: Area, back: int) -> list[Line]:
+def console(area: Area, logs: tuple[Log, ...], unfinished: Log | None, back: int) -> list[Line]:
     """The console, `back` lines before its end."""
     room = max(0, area.height - 1)
-    end = len(snapshot.console) - back
-    shown = list(snapshot.console[max(0, end - room) : end])
-    if snapshot.unfinished_line and not back:
-        shown.append(Log(snapshot.summary.t, snapshot.unfinished_line))
+    end = len(logs) - back
+    shown = list(logs[max(0, end - room) : end])
+    if unfinished and not back:
+        shown.append(unfinished)
     rows = [
         line(
             (clock_time(log.t) + " ", "dim"),

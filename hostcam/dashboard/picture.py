@@ -7,7 +7,7 @@ from hostcam.dashboard.graphics import Graphics
 from hostcam.dashboard.halfblocks import HalfBlocks
 from hostcam.dashboard.layout import Area, fit
 from hostcam.dashboard.screen import Screen, line
-from hostcam.render.canvas import Canvas
+from hostcam.render.canvas import LEGIBLE_WIDTH, Canvas
 from hostcam.render.drawing import Caption
 from hostcam.render.text import printable
 
@@ -55,8 +55,8 @@ class Picture:
 
     def _draw_pixels(self, canvas: Canvas, area: Area) -> None:
         # The terminal enlarges for free. Only a small input is enlarged here, to keep text sharp.
-        width = min(area.width * self.method.cell[0], max(canvas.width, 512))
-        image = canvas.finished(width, max(1, width * canvas.height // canvas.width))
+        width = min(area.width * self.method.cell[0], max(canvas.width, LEGIBLE_WIDTH))
+        image = canvas.finished(width)
         if image is not None and self.method.protocol == "kitty":
             self._kitty_pictures += 1
             self._screen.add(graphics.kitty_picture(image, area, self._kitty_pictures))

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
+from typing import Concatenate, ParamSpec
 
 from rich.console import COLOR_SYSTEMS, Console, RenderableType
 from rich.segment import Segment
@@ -15,6 +16,7 @@ from hostcam.muting import stderr_muted
 from hostcam.signals import no_suspending
 
 Line = list[Segment]
+_Shown = ParamSpec("_Shown")
 
 _ENTER = b"\x1b[?1049h\x1b[?25l\x1b[?7l"  # the other screen, no cursor, no wrapping
 _LEAVE = b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
@@ -31,16 +33,25 @@ def line(*parts: str | tuple[str, str]) -> Line:
     ]
 
 
+def render(renderable: RenderableType, width: int) -> list[Line]:
+    return _console().render_lines(renderable, _console().options.update(width=width), pad=False)
+
+
+@cache
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
 class Screen:
     def __init__(self) -> None:
         if sys.platform == "win32":
             from jinxed.win32 import enable_vt_mode  # comes with blessed
 
             enable_vt_mode()  # the classic console obeys no escape sequence until asked to
-        self._console = Console(markup=False, highlight=False, emoji=False)
+        self._console = _console()
         system = None if self._console.no_color else self._console.color_system
         self.colours = {"truecolor": 1 << 24, "256": 256}.get(system or "", 0)
-        self._painted: dict[str, tuple[Area, object, list[bytes]]] = {}
+        self._painted: dict[Area, tuple[object, list[bytes]]] = {}
         self._pending: list[bytes] = []
 
     @contextlib.contextmanager
@@ -59,28 +70,34 @@ class Screen:
         return width or 80, height or 24  # a serial line tells no size
 
     def clear(self) -> None:
-        self._painted.clear()
+        self.forget_panels()
         self.add(_CLEAR)
 
-    def paint(self, name: str, area: Area, key: object, draw: Callable[[], list[Line]]) -> None:
-        """Fills `area` with a panel, which is drawn again only if `key` has changed."""
-        old_area, old_key, old_rows = self._painted.get(name, (None, None, []))
-        if area == old_area and key == old_key:
+    def forget_panels(self) -> None:
+        self._painted.clear()
+
+    def paint(
+        self,
+        area: Area,
+        panel: Callable[Concatenate[Area, _Shown], list[Line]],
+        *shown: _Shown.args,
+        **named: _Shown.kwargs,
+    ) -> None:
+        """Fills `area` with a panel's rows. It is called again only if its arguments change."""
+        call = panel, shown, named
+        old_call, old_rows = self._painted.get(area, (None, []))
+        if call == old_call or not (area.height and area.width):
             return
-        lines = draw()[: area.height] if area.height and area.width else []
-        rows = [self._encode(one, area.width) for one in lines]
+        lines = panel(area, *shown, **named)[: area.height]
+        rows = [self._encode(segments, area.width) for segments in lines]
         rows += [b" " * area.width] * (area.height - len(rows))
         for index, row in enumerate(rows):
-            if area != old_area or row != old_rows[index]:
+            if not old_rows or row != old_rows[index]:
                 self.add(move(area.row + index, area.column) + row)
-        self._painted[name] = area, key, rows
+        self._painted[area] = call, rows
 
     def write(self, area: Area, row: Line) -> None:
         self.add(move(area.row, area.column) + self._encode(row, area.width))
-
-    def render(self, renderable: RenderableType, width: int) -> list[Line]:
-        options = self._console.options.update(width=width)
-        return self._console.render_lines(renderable, options, pad=False)
 
     def add(self, data: bytes) -> None:
         self._pending.append(data)

@@ -3,29 +3,31 @@
 import numpy as np
 
 from hostcam.dashboard.layout import Area
-from hostcam.dashboard.panels import title
+from hostcam.dashboard.panels import layer_rows, title
 from hostcam.dashboard.screen import Line, line
-from hostcam.dashboard.state import Snapshot
 from hostcam.decoding.statistics import statistics
-from hostcam.events import Values
+from hostcam.events import Layer, Values
 from hostcam.predictions import Prediction
 from hostcam.render.numbers import format_number
 from hostcam.render.plain import prediction_lines, statistics_text, timing_lines
+from hostcam.render.scene import Inference
 from hostcam.render.text import printable
 from hostcam.tensors.spec import Array
 
 BARS = np.array(list("▁▂▃▄▅▆▇"))  # no full block, which would merge with the row above
+_TEXT_COLUMNS = 25  # of a name and its numbers, before the sparkline
 
 
-def key(snapshot: Snapshot) -> object:
-    """Changes whenever the panel would."""
-    frame = snapshot.scene.frame
-    return frame and frame.prediction, snapshot.scene.latest, snapshot.history, snapshot.series
-
-
-def side(snapshot: Snapshot, area: Area, layer_rows: list[Line]) -> list[Line]:
+def side(
+    area: Area,
+    latest: Inference | None,
+    from_board: Prediction | None,
+    inference_ms: int | None,
+    history: Values | None,
+    series: dict[str, tuple[float, ...]],
+    layers: tuple[Layer, ...],
+) -> list[Line]:
     sections = []
-    frame, latest = snapshot.scene.frame, snapshot.scene.latest
     if latest and (result := latest.result):
         heading = title("Results", area.width, f"{result.family}, pass {result.number}")
         sections.append([heading, *_results(result.prediction, result.timing_ms)])
@@ -35,15 +37,15 @@ def side(snapshot: Snapshot, area: Area, layer_rows: list[Line]) -> list[Line]:
             for tensor in latest.tensors.outputs[: area.height]
         ]
         sections.append([title("Results", area.width, "not decoded"), *rows])
-    if frame and frame.prediction:
-        timing = {} if frame.inference_ms is None else {"inference": float(frame.inference_ms)}
-        sections.append([title("From the board", area.width), *_results(frame.prediction, timing)])
-    if snapshot.history:
-        sections.append(_values(snapshot.history, area))
-    if snapshot.series:
-        sections.append(_series(snapshot.series, area))
-    if layer_rows:
-        sections.append(layer_rows)
+    if from_board:
+        timing = {} if inference_ms is None else {"inference": float(inference_ms)}
+        sections.append([title("From the board", area.width), *_results(from_board, timing)])
+    if history:
+        sections.append(_values(history, area))
+    if series:
+        sections.append(_series(series, area))
+    if layers:
+        sections.append(layer_rows(layers, area.width))
     if not sections:
         return [title("Values", area.width), line(("No value lines yet.", "dim"))]
     return _shared(sections, area.height)
@@ -72,7 +74,7 @@ def _values(history: Values, area: Area) -> list[Line]:
     for index, series in enumerate(history.raw.T[: area.height]):
         raw = "-" if is_float else format_number(series[-1].item(), 6)
         value = "-" if real is None else format_number(real[-1, index].item(), 6)
-        graph = _sparkline(series if real is None else real[:, index], area.width - 25)
+        graph = _sparkline(series if real is None else real[:, index], area.width - _TEXT_COLUMNS)
         name = f"[{index}]".ljust(4)
         rows.append(line((name, "dim"), f"{raw:>6}", (f"{value:>13} ", "bold"), (graph, "green")))
     return rows
@@ -81,7 +83,7 @@ def _values(history: Values, area: Area) -> list[Line]:
 def _series(series: dict[str, tuple[float, ...]], area: Area) -> list[Line]:
     rows = [title("Series", area.width)]
     for name, points in list(series.items())[: area.height]:
-        graph = _sparkline(np.array(points), area.width - 25)
+        graph = _sparkline(np.array(points), area.width - _TEXT_COLUMNS)
         rows.append(
             line(f"{printable(name):10.10}", (f"{points[-1]:>13.6g} ", "bold"), (graph, "green"))
         )
@@ -89,6 +91,7 @@ def _series(series: dict[str, tuple[float, ...]], area: Area) -> list[Line]:
 
 
 def _sparkline(series: Array, width: int) -> str:
+    # Halved, so that the span of two huge floats cannot overflow.
     recent = np.nan_to_num(series[-max(width, 1) :].astype(float), posinf=0, neginf=0) / 2
     low, span = recent.min(), np.ptp(recent)
     levels = (recent - low) / span * (len(BARS) - 1) if span else np.zeros(len(recent))

@@ -5,32 +5,31 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hostcam.decoding.decoders.table import DECODERS
-from hostcam.decoding.families import families
 from hostcam.events import (
+    Controls,
     Described,
     Event,
+    FamilyChoice,
     Finding,
     Layer,
     Layers,
     Log,
-    Result,
+    Pass,
     Series,
     Skipped,
     Summary,
     Values,
 )
 from hostcam.packets import Link, Notice
-from hostcam.protocol.neuro_n6.commands import Controls
 from hostcam.render.scene import Scene
 from hostcam.session.session import Session
 from hostcam.tensors.spec import TensorSpec
 
-_SCROLLBACK = 5000
+_SCROLLBACK = 5000  # lines
 _LINE_CHARACTERS = 1000  # wider than any window, and it bounds the scrollback's memory
-_HISTORY_ROWS, _HISTORY_COLUMNS = 240, 64
-_MOST_FINDINGS = 32
-_RATE_WINDOW_S, _RATE_STEP_S = 2.0, 0.5
+_HISTORY_ROWS, _HISTORY_COLUMNS = 240, 64  # fill the sparklines of the largest window
+_MOST_FINDINGS = 32  # more than a window shows
+_RATE_WINDOW_S, _RATE_STEP_S = 2.0, 0.5  # steady enough to read, and quick to show a stall
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Rates:
 class Snapshot:
     links: dict[str, Link] = field(default_factory=dict)
     tensors: tuple[TensorSpec, ...] = ()
-    family: str = ""
+    family: FamilyChoice = field(default_factory=FamilyChoice)
     history: Values | None = None  # the latest value lines, oldest first
     series: dict[str, tuple[float, ...]] = field(default_factory=dict)
     layers: tuple[Layer, ...] = ()
@@ -71,8 +70,8 @@ class State:
         self._samples: deque[tuple[float, Summary]] = deque()
 
     def update(self, events: list[Event]) -> None:
-        now = self.snapshot
-        scene, series = now.scene, now.series
+        shown = self.snapshot
+        scene, series = shown.scene, shown.series
         values: list[Values] = []
         for event in events:
             if isinstance(event, Values):
@@ -82,49 +81,54 @@ class State:
             elif isinstance(event, Series):
                 series = _with_points(series, event)
             else:
-                now, scene = self._apply(now, event), scene.after(event)
-        if self._lines_seen != now.lines_seen:
-            now = replace(now, console=tuple(self._console), lines_seen=self._lines_seen)
+                shown, scene = self._apply(shown, event), scene.after(event)
+        if self._lines_seen != shown.lines_seen:
+            shown = replace(shown, console=tuple(self._console), lines_seen=self._lines_seen)
         summary = self._session.summary
         self.snapshot = replace(
-            now,
+            shown,
             scene=scene,
             series=series,
-            now=self._session.capture.clock.now() if self._session.is_live else summary.t,
-            history=_extended(now.history, values),
-            unfinished_line=self._session.pipeline.unfinished_line,
+            now=self._session.now if self._session.is_live else summary.t,
+            history=_extended(shown.history, values),
+            unfinished_line=self._session.unfinished_line,
             summary=summary,
-            rates=self._rates(summary) or now.rates,
+            rates=self._rates(summary) or shown.rates,
         )
 
-    def _apply(self, now: Snapshot, event: Event) -> Snapshot:
+    def _apply(self, shown: Snapshot, event: Event) -> Snapshot:
         match event:
             case Controls():
-                return replace(now, controls=event)
+                return replace(shown, controls=event)
             case Layers(_, layers):
-                return replace(now, layers=layers)
-            case Described(tensors=tensors):
-                findings = tuple(one for one in now.findings if one.code != "header_missed")
-                readings = families(tensors, self._session.pipeline.options)
-                family = readings[0].family if readings else ""
-                return replace(now, tensors=tensors, findings=findings, family=family)
-            case Result(family=family) if (
-                now.tensors and family != now.family and family in DECODERS
-            ):
-                return replace(now, family=family)  # the values have settled what shapes could not
+                return replace(shown, layers=layers)
+            case Described(tensors=tensors, family=family):
+                findings = tuple(old for old in shown.findings if old.code != "header_missed")
+                return replace(shown, tensors=tensors, findings=findings, family=family)
+            case Pass(family=family) if family != shown.family:
+                return replace(
+                    shown, family=family
+                )  # the values have settled what shapes could not
             case Finding():
-                return replace(now, findings=(*now.findings, event)[-_MOST_FINDINGS:])
+                return replace(shown, findings=(*shown.findings, event)[-_MOST_FINDINGS:])
             case Link(t, source, state, name, reason):
                 self._print(Log(t, f"── {name}: {'connected' if state == 'up' else reason} ──"))
-                now = replace(now, links=now.links | {source: event})
+                shown = replace(shown, links=shown.links | {source: event})
                 if source == "console" and state == "up":
-                    return replace(now, tensors=(), history=None, findings=(), layers=(), family="")
+                    return replace(
+                        shown,
+                        tensors=(),
+                        history=None,
+                        findings=(),
+                        layers=(),
+                        family=FamilyChoice(),
+                    )
             case Notice(t, text, level):
                 for line in text.splitlines():
                     self._print(Log(t, f"hostcam: {line}", level))
             case Skipped(t, text):
                 self._print(Log(t, f"hostcam: {text}", "warning"))
-        return now
+        return shown
 
     def _print(self, line: Log) -> None:
         if len(line.text) > _LINE_CHARACTERS:
@@ -133,7 +137,7 @@ class State:
         self._lines_seen += 1
 
     def _rates(self, summary: Summary) -> Rates | None:
-        now, samples = self._session.capture.clock.now(), self._samples
+        now, samples = self._session.now, self._samples
         if samples and now - samples[-1][0] < _RATE_STEP_S:
             return None
         samples.append((now, summary))

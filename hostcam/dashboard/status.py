@@ -21,7 +21,7 @@ def status_line(snapshot: Snapshot, label: str, badges: list[Part], width: int) 
         if gap >= 0:
             break
     parts = [*left, (" " * gap, "none"), *right] if gap >= 0 else [left[0], *right[::-1], *left[1:]]
-    return line(*((text + " " * bool(text.strip()), style) for text, style in parts))
+    return line(*((f"{text} " if text.strip() else text, style) for text, style in parts))
 
 
 def _links(snapshot: Snapshot, detail: int) -> list[Part]:

@@ -19,14 +19,14 @@ _HEAT = [
 _SHADES = " ░▒▓█"
 
 
-def tensor_view(latest: Pass | None, index: int, area: Area, coloured: bool) -> list[Line]:
+def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> list[Line]:
     if latest is None or index >= len(latest.outputs):
         hint = "No whole tensors yet. `hostcam sketch` sends them."
         return [title("Tensor", area.width), line((hint, "dim"))]
     tensor = latest.outputs[index]
     values = tensor.values
     finite = values[np.isfinite(values)].astype(float)
-    what = format_shape(values.shape) + ", raw" * tensor.spec.scale_unusable
+    what = format_shape(values.shape) + (", raw" if tensor.spec.scale_unusable else "")
     rows = [title(tensor.spec.key, area.width, f"{what}; t for the next")]
     if not finite.size:
         return [*rows, line(("Every value is NaN or infinite.", "yellow"))]

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hostcam.decoding.decoders.base import Decoder, Fit, MisfitError, Model, Size
+from hostcam.decoding.decoders.base import Decoder, Fit, MisfitError, Model
 from hostcam.decoding.decoders.part import Part
 from hostcam.decoding.decoders.table import DECODERS
 from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
 from hostcam.predictions import Prediction
+from hostcam.tensors.pictures import picture_shape
 from hostcam.tensors.spec import Array, Tensor, TensorSpec, format_shape
 
-_COLOUR_CHANNELS = (1, 3, 4)
 _MOST_SHAPES_SHOWN = 8
 
 
@@ -127,26 +127,18 @@ def _misfit(model: Model, family: str) -> str:
 
 def _title(decoder: Decoder) -> str:
     count = decoder.classes
-    return decoder.family + (f" with {count:,} class{'es' * (count > 1)}" if count else "")
+    if not count:
+        return decoder.family
+    return f"{decoder.family} with {count:,} {'classes' if count > 1 else 'class'}"
 
 
 def _shapes(model: Model) -> str:
     shown = [format_shape(spec.memory_shape) for spec in model.outputs[:_MOST_SHAPES_SHOWN]]
-    return ", ".join(shown + ["..."] * (len(model.outputs) > len(shown)))
+    return ", ".join(shown) + (", ..." if len(model.outputs) > len(shown) else "")
 
 
 def _model(specs: Iterable[TensorSpec]) -> Model:
     known = sorted(specs, key=lambda spec: spec.index)
-    size = next((_picture_size(spec) for spec in known if spec.key == "in[0]"), None)
+    picture = next((picture_shape(spec) for spec in known if spec.key == "in[0]"), None)
+    size = (picture.width, picture.height) if picture else None
     return Model(tuple(spec for spec in known if spec.io == "out"), size)
-
-
-def _picture_size(spec: TensorSpec) -> Size | None:
-    match [side for side in spec.memory_shape if side != 1]:
-        case [height, width] if spec.size:
-            return width, height
-        case [height, width, colours] if spec.size and colours in _COLOUR_CHANNELS:
-            return width, height
-        case [colours, height, width] if spec.size and colours in _COLOUR_CHANNELS:
-            return width, height
-    return None

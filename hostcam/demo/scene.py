@@ -39,7 +39,7 @@ def things(t: float) -> list[Thing]:
 
 def draw(t: float) -> Image:
     image = _backdrop().copy()
-    ball, car, balloon = ((round(one.x * WIDTH), round(one.y * HEIGHT)) for one in things(t))
+    ball, car, balloon = ((round(thing.x * WIDTH), round(thing.y * HEIGHT)) for thing in things(t))
 
     def disc(
         centre: tuple[int, int], dx: int, dy: int, radius: int, colour: tuple[int, ...]

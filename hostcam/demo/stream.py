@@ -56,7 +56,7 @@ class Stream:
 def _sun() -> bytes:
     (x, y), side = scene.SUN_CENTRE, 2 * scene.SUN_RADIUS
     fractions = x / scene.WIDTH, y / scene.HEIGHT, side / scene.WIDTH, side / scene.HEIGHT
-    box = struct.pack("<B4H2B", 1, *(round(one * _FAR_EDGE) for one in fractions), 250, 4)
+    box = struct.pack("<B4H2B", 1, *(round(part * _FAR_EDGE) for part in fractions), 250, 4)
     return (
         pack(Record.BOXES, box)
         + pack(Record.LABEL, b"\0sun\0")

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from hostcam.errors import HostcamError
-from hostcam.events import Pass, Values
-from hostcam.export.formats import Items
+from hostcam.events import Event, Pass, Values
 from hostcam.export.spool import Spool
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 from hostcam.tensors.view import View
@@ -66,7 +65,7 @@ class _Archive:
             self._views.add(whole.view)
         if whole.input:
             self.add("in0_rows", np.array([self.stacks["t"].rows if "t" in self.stacks else 0]))
-        for tensor in filter(None, [*whole.outputs, whole.input]):
+        for tensor in whole.tensors:
             name = f"{tensor.spec.io}{tensor.spec.index}"
             same = self._specs.setdefault(name, tensor.spec) == tensor.spec
             if not same or len(whole.outputs) != self._outputs:
@@ -82,7 +81,7 @@ class _Archive:
         if len(self._views) == 1 and (view := next(iter(self._views))):
             yield "view", np.array([view.width, view.height, *view.window])
         for spec in self._specs.values():
-            prefix, index = "in_" * (spec.io == "in"), spec.index
+            prefix, index = "in_" if spec.io == "in" else "", spec.index
             # A scale of 0 says "not quantised". One that is merely unknown must not read as that.
             scale = np.nan if spec.scale_unusable else spec.scale or 0.0
             yield f"{prefix}scale{index}", np.array(scale)
@@ -90,16 +89,19 @@ class _Archive:
             if spec.channels_first is not None:
                 yield f"{prefix}channels_first{index}", np.array(spec.channels_first)
             if spec.axis is not None:
-                yield f"{prefix}axis{index}", np.array(spec.axis + (not _has_batch(spec)))
+                yield (
+                    f"{prefix}axis{index}",
+                    np.array(spec.axis if _has_batch(spec) else spec.axis + 1),
+                )
 
 
-def write_npz(items: Items, path: Path) -> None:
+def write_npz(events: Iterable[Event], path: Path) -> None:
     archive = _Archive(path.parent)
-    for item in items:
-        if isinstance(item, Values):
-            archive.add_values(item)
-        elif isinstance(item, Pass) and not item.npu_error:
-            archive.add_pass(item)
+    for event in events:
+        if isinstance(event, Values):
+            archive.add_values(event)
+        elif isinstance(event, Pass) and not event.npu_error:
+            archive.add_pass(event)
     if not archive.stacks:
         raise HostcamError("There are no whole passes and no value lines to export.")
     with zipfile.ZipFile(path, "w") as file:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from hostcam import limits
 from hostcam.errors import HostcamError, LimitError
-from hostcam.events import Series, Values
-from hostcam.export.formats import Items
+from hostcam.events import Event, Series, Values
 from hostcam.export.spool import Spool
 from hostcam.render.numbers import format_rows
 
@@ -17,32 +16,35 @@ from hostcam.render.numbers import format_rows
 _FORMULA = re.compile(r'(^|;)([ "]*[=+\-@])')
 
 
-def write_csv(items: Items, path: Path) -> None:
+def write_csv(events: Iterable[Event], path: Path) -> None:
     spool = Spool[Values | Series](path.parent)
     width, names = 0, dict[str, None]()
-    for item in items:
-        if isinstance(item, Values):
-            width = max(width, item.raw.shape[1])
-            spool.append(item)
-        elif isinstance(item, Series):
-            names |= dict.fromkeys(item.series)
-            spool.append(item)
+    for event in events:
+        if isinstance(event, Values):
+            width = max(width, event.raw.shape[1])
+            spool.append(event)
+        elif isinstance(event, Series):
+            names |= dict.fromkeys(event.series)
+            spool.append(event)
             if len(names) > limits.SERIES:
                 raise LimitError(f"There are more than the limit of {limits.SERIES} named series.")
     if not spool:
         raise HostcamError("There are no value lines to export.", "Whole tensors go to an .npz.")
 
     numbered = [f"{kind}{index}" for kind in ("raw", "value") for index in range(width)]
+    value_columns = ["tensor", *numbered] if width else []
     taken = {"t", "tensor", *numbered}
     headings = [f"series {name}" if name in taken else name for name in names]
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(_cells(["t", *["tensor"] * bool(width), *numbered, *headings]) + "\r\n")
-        for item in spool:
-            if isinstance(item, Values):
-                file.writelines(_value_rows(item, width, "," * len(names) + "\r\n"))
+        file.write(_cells(["t", *value_columns, *headings]) + "\r\n")
+        for event in spool:
+            if isinstance(event, Values):
+                file.writelines(_value_rows(event, width, "," * len(names) + "\r\n"))
             else:
-                points = (f"{item.series[name]!r}" if name in item.series else "" for name in names)
-                file.write(f"{item.t:.6f},{',' * (2 * width + bool(width))}{','.join(points)}\r\n")
+                points = (
+                    f"{event.series[name]!r}" if name in event.series else "" for name in names
+                )
+                file.write(f"{event.t:.6f},{',' * len(value_columns)}{','.join(points)}\r\n")
 
 
 def _value_rows(block: Values, width: int, ending: str) -> Iterable[str]:

@@ -1,20 +1,28 @@
 """The console as it arrived, and the events as JSON lines."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from hostcam.export.formats import Items
-from hostcam.packets import Console
-from hostcam.recording.writer import create_private
+from hostcam.events import Event
+from hostcam.files import create_private
+from hostcam.packets import Console, Loss
+from hostcam.protocol.console.parser import LOSS_MARK
 from hostcam.render import jsonl
+from hostcam.session.session import Session
 
 
-def write_console(items: Items, path: Path) -> None:
+def write_console(session: Session, path: Path) -> None:
     with create_private(path) as file:
-        file.writelines(item.data for item in items if isinstance(item, Console))
+        has_gap = False
+        for packet in session.packets():
+            if isinstance(packet, Loss) and packet.what == "console":
+                file.write(LOSS_MARK.encode())  # so that the lines on either side are not joined
+                has_gap = True
+            elif isinstance(packet, Console):
+                file.write(b"\n" + packet.data if has_gap and packet.starts_line else packet.data)
+                has_gap = False
 
 
-def write_events(items: Items, path: Path) -> None:
+def write_events(events: Iterable[Event], path: Path) -> None:
     with create_private(path) as file:
-        file.writelines(
-            jsonl.lines(item).encode() for item in items if not isinstance(item, Console)
-        )
+        file.writelines(jsonl.lines(event).encode() for event in events)

@@ -10,13 +10,13 @@ from hostcam.events import Frame, Pass
 from hostcam.tensors.spec import Array, Tensor
 from hostcam.tensors.view import View
 
-_PASSES = 5
+_PASSES = 5  # a sensor's noise moves some value of a working model in every pass
 # A few quantised values have so few steps that they can repeat by chance for a while.
 _FEW_VALUES, _PASSES_OF_FEW_VALUES = 8, 30
 _DECIDED = 0.05  # a probability this near to 0 or 1
 _LAG_PASSES = 2  # video can run ahead of the model
 _CHANGED_LEVEL, _CHANGED_SHARE = 8 / 255, 0.005  # above a sensor's noise, once averaged
-_SHRINK = 8
+_SHRINK = 8  # the cheapest JPEG decoding, and it averages the noise away
 
 
 @dataclass
@@ -41,31 +41,31 @@ class Freeze:
     def see(self, frame: Frame) -> None:
         self._frame = frame
 
-    def is_frozen(self, one: Pass, family: str | None) -> bool:
+    def is_frozen(self, whole: Pass, family: str | None) -> bool:
         run = self._run
-        if run is None or not all(map(_same_bytes, run.outputs, one.outputs)):
-            self._run = _Run(one.outputs, self._frame, one.input)
+        if run is None or not all(map(_same_bytes, run.outputs, whole.outputs)):
+            self._run = _Run(whole.outputs, self._frame, whole.input)
             return False
         run.length += 1
-        run.frame, run.input = run.frame or self._frame, run.input or one.input
-        run.enough = run.enough or _telling_repeats(one.outputs, family)
-        if run.changed_at is None and run.enough < np.inf and self._picture_changed(run, one):
+        run.frame, run.input = run.frame or self._frame, run.input or whole.input
+        run.enough = run.enough or _telling_repeats(whole.outputs, family)
+        if run.changed_at is None and run.enough < np.inf and self._picture_changed(run, whole):
             run.changed_at = run.length
         if run.changed_at is None:
             return False
         return run.length >= max(run.enough, run.changed_at + _LAG_PASSES)
 
-    def _picture_changed(self, run: _Run, one: Pass) -> bool:
-        if run.input and one.input and _differ(*_pixels(run.input, one.input)):
+    def _picture_changed(self, run: _Run, whole: Pass) -> bool:
+        if run.input and whole.input and _differ(*_pixels(run.input, whole.input)):
             return True
         if not (run.frame and self._frame) or run.frame.jpeg == self._frame.jpeg:
             return False
-        return _differ(_thumbnail(run.frame, one.view), _thumbnail(self._frame, one.view))
+        return _differ(_thumbnail(run.frame, whole.view), _thumbnail(self._frame, whole.view))
 
 
-def _same_bytes(one: Tensor, other: Tensor) -> bool:
+def _same_bytes(first: Tensor, second: Tensor) -> bool:
     """Not the same values: NaN differs from itself."""
-    return np.array_equal(one.raw.ravel().view(np.uint8), other.raw.ravel().view(np.uint8))
+    return np.array_equal(first.raw.ravel().view(np.uint8), second.raw.ravel().view(np.uint8))
 
 
 def _telling_repeats(outputs: tuple[Tensor, ...], family: str | None) -> float:
@@ -111,7 +111,7 @@ def _thumbnail(frame: Frame, view: View | None) -> Array | None:
     return None if image is None else image / np.float32(255)
 
 
-def _differ(one: Array | None, other: Array | None) -> bool:
-    if one is None or other is None or one.shape != other.shape:
+def _differ(before: Array | None, now: Array | None) -> bool:
+    if before is None or now is None or before.shape != now.shape:
         return False
-    return bool(np.count_nonzero(abs(one - other) > _CHANGED_LEVEL) > _CHANGED_SHARE * one.size)
+    return bool(np.count_nonzero(abs(now - before) > _CHANGED_LEVEL) > _CHANGED_SHARE * now.size)

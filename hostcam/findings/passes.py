@@ -1,7 +1,7 @@
 """Findings about whole tensors: frozen, unwritten, saturated, not finite, too coarse."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,17 +13,18 @@ from hostcam.decoding.decoders.activations import (
 from hostcam.decoding.decoders.base import Fit
 from hostcam.decoding.decoders.part import Part
 from hostcam.decoding.decoders.semseg import is_class_map
-from hostcam.decoding.families import Reading, families
-from hostcam.decoding.options import DecodeOptions
+from hostcam.decoding.families import Reading
+from hostcam.decoding.results import Decoding
 from hostcam.events import Described, Event, Finding, Frame, Pass, Summary, Values
 from hostcam.finding_codes import FindingCode
-from hostcam.findings.console import not_finite_text
+from hostcam.findings.descriptions import not_finite_text
 from hostcam.findings.frozen import Freeze
+from hostcam.findings.once import Once
 from hostcam.packets import Link
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
-_FEWEST_FOR_A_RUN = 256
-_PROBES = 128
+_FEWEST_FOR_A_RUN = 256  # in a smaller tensor, a quarter can be alike by chance
+_PROBES = 128  # spread over a tensor, so that most are cleared without a full search
 _SATURATED_SHARE, _FEWEST_SATURATED = 0.05, 8  # real models reach 0.3% on bright photos
 _COARSEST_STEP = 0.08  # real models that work reach 0.025
 
@@ -35,63 +36,57 @@ _FROZEN = (
 
 
 class PassFindings:
-    """Reports each finding once for a model on a connection."""
+    """Goes by the family that `decoding` has chosen by the time of each event."""
 
-    def __init__(self, options: DecodeOptions) -> None:
-        self._options = options
-        self._reported: set[tuple[str, TensorSpec]] = set()
+    def __init__(self, decoding: Decoding) -> None:
+        self._decoding = decoding
+        self._once = Once()
         self._start(())
 
-    def check(self, event: Event) -> list[Finding]:
+    def check(self, event: Event) -> Sequence[Finding]:
         match event:
             case Frame():
                 self._freeze.see(event)
             case Described(tensors=specs):
                 self._start(specs)
                 # More outputs may follow and change the family, unless there is no mistaking it.
-                if self._reading and self._reading.fit == Fit.SURE:
+                if self._decoding.reading and self._decoding.reading.fit == Fit.SURE:
                     return self._of_description(event.t)
             case Link(source="console", state="up"):
-                self._reported.clear()
+                self._once = Once()
                 self._start(())
             case Values() | Summary() | Link(source="console"):
                 return self._of_description(event.t)
             case Pass(npu_error=False):
                 outputs = [tensor.spec for tensor in event.outputs]
-                if outputs != [spec for spec in self._specs if spec.io == "out"]:
-                    self._start((*outputs, *([event.input.spec] if event.input else [])))
+                if outputs != self._outputs:
+                    self._start(outputs)
                 with np.errstate(all="ignore"):
-                    return self._of_description(event.t) + list(self._of_pass(event))
-        return []
+                    return [*self._of_description(event.t), *self._of_pass(event)]
+        return ()
 
-    def _start(self, specs: tuple[TensorSpec, ...]) -> None:
-        self._specs = specs
-        self._reading = next(iter(families(specs, self._options)), None)
+    def _start(self, specs: Sequence[TensorSpec]) -> None:
+        self._outputs = [spec for spec in specs if spec.io == "out"]
         self._freeze = Freeze()
         self._description_checked = False
 
     def _of_description(self, t: float) -> list[Finding]:
-        if self._description_checked or not self._reading:
-            return []
-        self._description_checked = True
-        coarse = _coarse_scores(self._reading)
-        return [one for found in coarse for one in self._once(t, "coarse_scale", *found)]
+        findings = []
+        if self._decoding.reading and not self._description_checked:
+            self._description_checked = True
+            for spec, text in _coarse_scores(self._decoding.reading):
+                findings += self._once.report(t, "coarse_scale", spec, text)
+        return findings
 
-    def _of_pass(self, one: Pass) -> Iterator[Finding]:
-        for tensor in one.outputs:
+    def _of_pass(self, whole: Pass) -> Iterator[Finding]:
+        for tensor in whole.outputs:
             for code, look in _TENSOR_CHECKS.items():
-                if (code, tensor.spec) not in self._reported:
-                    yield from self._once(one.t, code, tensor.spec, look(tensor))
-        if not one.outputs:
-            return
-        first, family = one.outputs[0].spec, self._reading.family if self._reading else None
-        if ("frozen", first) not in self._reported and self._freeze.is_frozen(one, family):
-            yield from self._once(one.t, "frozen", first, _FROZEN)
-
-    def _once(self, t: float, code: FindingCode, spec: TensorSpec, text: str) -> Iterator[Finding]:
-        if text and (code, spec) not in self._reported:
-            self._reported.add((code, spec))
-            yield Finding(t, code, text)
+                if (code, tensor.spec) not in self._once and (text := look(tensor)):
+                    yield from self._once.report(whole.t, code, tensor.spec, text)
+        if whole.outputs and ("frozen", whole.outputs[0].spec) not in self._once:
+            family = self._decoding.reading.family if self._decoding.reading else None
+            if self._freeze.is_frozen(whole, family):
+                yield from self._once.report(whole.t, "frozen", whole.outputs[0].spec, _FROZEN)
 
 
 def _coarse_scores(reading: Reading) -> Iterator[tuple[TensorSpec, str]]:

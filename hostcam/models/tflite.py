@@ -17,7 +17,7 @@ from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError, LimitError
 from hostcam.models.notes import read_notes
 from hostcam.muting import stderr_muted
-from hostcam.tensors.spec import STORAGE, Array, Io, Shape, Tensor, TensorSpec, format_shape
+from hostcam.tensors.spec import STORAGE, Array, Io, Tensor, TensorSpec
 
 # Three correct ways to run a model, fastest first, and LiteRT's name for each.
 KERNELS = {
@@ -26,7 +26,6 @@ KERNELS = {
     "reference": "BUILTIN_REF",
 }
 _IDENTIFIER = b"TFL3"  # after the first four bytes
-_RAW_ONLY_SIDE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,40 +44,6 @@ class ModelFile:
         family, labels = options.family or self.family, options.labels or self.labels
         return replace(options, family=family, labels=labels)
 
-    def input_needs(self) -> str:
-        """What a Neuro N6 sketch has to give this model, a sentence a line."""
-        spec, *others = self.quantised_inputs
-        shape = picture_shape(spec.memory_shape)
-        if others or shape is None:
-            shapes = ", ".join(format_shape(one.memory_shape) for one in self.quantised_inputs)
-            return f"The input ({shapes}) is not one picture, so your own sketch has to fill it."
-        height, width, channels = shape
-        planar = channels > 1 and spec.memory_shape[-1] != channels
-        has = f"{self.tensors[0].dtype}, channel-{'first' if planar else 'last'}"
-        lines = [
-            f"The model takes {width}x{height} {'RGB' if channels > 1 else 'grey'} as {has}. "
-            "The camera gives uint8, channel-last, so the compiled model has to take that."
-        ]
-        if span := spec.real_range:
-            lines.append(
-                "Pixels 0 to 255 have to stand for {:.3g} to {:.3g}. ".format(*span)
-                + "The input's scale and zero point do that, so send them as they are."
-            )
-        else:
-            lines.append(
-                "The input is not quantised, so the file does not say how pixels are normalised. "
-                "The NPU needs a model quantised to 8 bits."
-            )
-        fixed = f"Vision.beginRawOnly always feeds {_RAW_ONLY_SIDE}x{_RAW_ONLY_SIDE} RGB"
-        if shape == (_RAW_ONLY_SIDE, _RAW_ONLY_SIDE, 3):
-            lines.append(f"{fixed}, which will do.")
-        else:
-            effect = (
-                "never runs" if spec.size < 3 * _RAW_ONLY_SIDE**2 else "sees a scrambled picture"
-            )
-            lines.append(f"{fixed}, so with it this model {effect}. Use `hostcam sketch`.")
-        return "\n".join(lines)
-
 
 class Runner:
     """Runs a model of one input, with one of the KERNELS."""
@@ -89,7 +54,7 @@ class Runner:
             self._interpreter = _interpreter(model.content, kernels)
             self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
-        self._outputs = [one["index"] for one in self._interpreter.get_output_details()]
+        self._outputs = [details["index"] for details in self._interpreter.get_output_details()]
 
     def run(self, real: Array) -> tuple[Tensor, ...]:
         """The outputs for an input of real values, in the file's order of axes."""
@@ -99,13 +64,13 @@ class Runner:
             levels = np.rint(real / (spec.scale or 1)) + (spec.zero_point or 0)
             real = levels.clip(bounds.min, bounds.max)
         raw = np.ascontiguousarray(real, spec.storage).reshape(spec.memory_shape)
-        specs = [one for one in self._model.tensors if one.io == "out"]
+        specs = [output for output in self._model.tensors if output.io == "out"]
         with _litert(self._model.path):
             self._interpreter.set_tensor(self._input, raw)
             self._interpreter.invoke()
             return tuple(
-                Tensor(one, self._interpreter.get_tensor(index).reshape(one.memory_shape))
-                for one, index in zip(specs, self._outputs, strict=True)
+                Tensor(output, self._interpreter.get_tensor(index).reshape(output.memory_shape))
+                for output, index in zip(specs, self._outputs, strict=True)
             )
 
 
@@ -122,19 +87,9 @@ def read_model(path: Path) -> ModelFile:
     family, labels = read_notes(content)
     # Another head can be exported under the same task, and then the names do not fit its shape.
     readings = families(inputs + outputs, DecodeOptions(family, labels))
-    if not any(one.family == family and one.decoder.names for one in readings):
+    if not any(reading.family == family and reading.decoder.names for reading in readings):
         family = None
     return ModelFile(path, inputs + outputs, *quantised, family, labels, content)
-
-
-def picture_shape(shape: Shape) -> Shape | None:
-    """Height, width and channels, if the shape is that of a picture either way round."""
-    match [side for side in shape if side != 1]:
-        case [height, width, 3] | [3, height, width]:
-            return height, width, 3
-        case [height, width] if len(shape) > 3:
-            return height, width, 1
-    return None
 
 
 def _content(path: Path) -> bytes:
@@ -195,7 +150,8 @@ def _ends(
     interpreter: Any, twins: dict[int, int]
 ) -> tuple[tuple[TensorSpec, ...], tuple[TensorSpec, ...]]:
     """The inputs and the outputs. A float one takes the type and scale of its twin."""
-    every = {one["index"]: one for one in interpreter.get_tensor_details()} if twins else {}
+    listed = interpreter.get_tensor_details() if twins else ()
+    every = {details["index"]: details for details in listed}
 
     def spec(io: Io, index: int, details: dict[str, Any]) -> TensorSpec:
         own = _spec(io, index, details)
@@ -203,8 +159,8 @@ def _ends(
         return _spec(io, index, twin | {"name": own.name}) if twin else own
 
     return (
-        tuple(spec("in", *one) for one in enumerate(interpreter.get_input_details())),
-        tuple(spec("out", *one) for one in enumerate(interpreter.get_output_details())),
+        tuple(spec("in", *numbered) for numbered in enumerate(interpreter.get_input_details())),
+        tuple(spec("out", *numbered) for numbered in enumerate(interpreter.get_output_details())),
     )
 
 

@@ -1,5 +1,6 @@
 """A recording as a source: as fast as it is taken, or paced and under a user's control."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -16,19 +17,31 @@ class Playback(Source):
     can_wait = True
     is_live = False
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(
+        self, recording: Recording, since: float | None = None, until: float | None = None
+    ) -> None:
         self.name = str(recording.path)
         self.recording = recording
+        self._since = since
+        self._until = math.inf if until is None else until
 
     @property
     def flaws(self) -> list[str]:
         return self.recording.flaws
 
     def packets(self, clock: Clock, stop: threading.Event) -> Iterator[Packet]:
-        for packet in self.recording.packets():
+        for packet in self._from(self._since):
             if stop.is_set():
                 return
             yield packet
+
+    def _from(self, since: float | None) -> Iterator[Packet]:
+        first, last = max(since or 0, self.recording.begin), min(self._until, self.recording.end)
+        for packet in self.recording.packets(since, self._until):
+            yield packet
+            if first < packet.t < last:
+                self.progress = (packet.t - first) / (last - first)
+        self.progress = 1.0
 
 
 class Player(Playback):
@@ -77,7 +90,7 @@ class Player(Playback):
         while not stop.is_set():
             with self._changed:
                 since, self._target = self._target, None
-            for packet in self.recording.packets(since):
+            for packet in self._from(since):
                 if not self._await_turn(packet, stop):
                     break
                 yield packet
@@ -97,7 +110,8 @@ class Player(Playback):
                 if early <= 0:
                     return True
                 if self._steps:
-                    self._steps -= is_picture or not self._has_pictures
+                    if is_picture or not self._has_pictures:
+                        self._steps -= 1
                     self._anchor(packet.t)
                     return True
                 self._changed.wait(

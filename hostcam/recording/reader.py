@@ -3,7 +3,7 @@
 import contextlib
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
@@ -18,12 +18,13 @@ from hostcam.recording.chunks import DAMAGE, ChunkReader
 from hostcam.recording.container import Contents, Place
 from hostcam.recording.recovery import Recovery
 
-Progress = Callable[[float], None]  # takes the fraction done
-
+LOSS_NOTICE = "A damaged part of the recording is lost"
 _RUN_UP_S = 0.5  # long enough for a picture, and for most passes
 
 
 class Recording:
+    """A file of any released format, whole, cut off or damaged. Times are the session's."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.damage: list[str] = []  # the parts that could not be read, so far
@@ -54,12 +55,7 @@ class Recording:
         cut = f"{self.path} is cut off, and is read up to the cut. `hostcam repair` closes it."
         return [cut, *self.damage] if self.cut_off else self.damage
 
-    def packets(
-        self,
-        since: float | None = None,
-        until: float = math.inf,
-        progress: Progress = lambda _: None,
-    ) -> Iterator[Packet]:
+    def packets(self, since: float | None = None, until: float = math.inf) -> Iterator[Packet]:
         """The packets of a range, after a run-up that fills the picture and the current pass."""
         # With no range, only a checkpoint from before the session counts.
         latest = max((since or 0) - _RUN_UP_S, format.BEFORE_THE_SESSION / 2)
@@ -74,11 +70,11 @@ class Recording:
             first, earliest = bisect_left(self._reached, self._ns(start)), start
         if until < self.end:
             last = bisect_right(self._reached, self._ns(until)) + 1
-        for packet in self._mended(range(first, last), start, progress):
+        for packet in self._mended(range(first, last), start):
             if earliest <= packet.t <= until:
                 yield packet
 
-    def _mended(self, numbers: range, start: float, progress: Progress) -> Iterator[Packet]:
+    def _mended(self, numbers: range, start: float) -> Iterator[Packet]:
         """The packets of these chunks. Where some are damaged, what there is to say of them."""
         fault: Exception | None = None
         last_t: float | None = None
@@ -101,7 +97,6 @@ class Recording:
                 if packets:
                     yield from packets
                     fault, last_t = None, packets[-1].t
-                progress((number + 1 - numbers.start) / len(numbers))
         if fault:
             yield from self._loss(last_t or start, f"after {last_t or start:.1f}", fault)
 
@@ -110,7 +105,7 @@ class Recording:
         self._note(f"has lost a damaged part {span} s: {cause}")
         # These are packets, so that a repaired copy still shows the loss.
         yield Loss(t, "console")
-        yield Notice(t, f"A damaged part of the recording is lost, {span} s.", "info")
+        yield Notice(t, f"{LOSS_NOTICE}, {span} s.", "info")
 
     def _up_to_damage(self, first: int, t: float) -> Iterator[Packet]:
         with self.path.open("rb") as file:

@@ -36,7 +36,8 @@ class Recovery:
         count = bisect_left(self._times, t)
         earlier = self.checkpoints[count - 1] if count else None
         later = self.latest_by(self._times[count]) if count < len(self._times) else None
-        # Every change has its checkpoint, unless that was lost or parsing never got so far.
+        # Every change has its checkpoint, unless that was lost or parsing never got so far. After
+        # the last checkpoint, less than an interval is too short for an upload and a reset.
         if (
             earlier
             and earlier not in self._before_a_loss

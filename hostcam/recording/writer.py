@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,16 +10,13 @@ from foxglove_schemas_protobuf.CompressedImage_pb2 import CompressedImage
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from mcap.writer import Writer
 
+from hostcam.files import create_private
 from hostcam.packets import Checkpoint, Console, Jump, Packet, Video
 from hostcam.recording import format
-from hostcam.recording.reader import Progress, Recording
+from hostcam.recording.reader import Recording
 
+FLUSH_S = 0.18  # the length of a chunk, which is what a kill or a damaged sector loses
 _JSON_TOPICS = {kind: topic for topic, kind in format.JSON_PACKETS.items()}
-
-
-def create_private(path: Path) -> BinaryIO:
-    """A new file that only its owner can read: sketches print WiFi passwords on the console."""
-    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 class PacketWriter:
@@ -44,7 +41,7 @@ class PacketWriter:
                 self._line_ended = data.endswith(b"\n")
             case Video(jpeg=jpeg, records=records):
                 if records:
-                    self._add(format.RECORDS, ns, records, format.WITH_PICTURE * bool(jpeg))
+                    self._add(format.RECORDS, ns, records, format.WITH_PICTURE if jpeg else 0)
                 if jpeg:
                     image = CompressedImage(frame_id="camera", format="jpeg", data=jpeg)
                     image.timestamp.FromNanoseconds(ns)
@@ -54,9 +51,9 @@ class PacketWriter:
             case Checkpoint(tensors=tensors) if not self._channels:  # before any message
                 self.note(Checkpoint(format.BEFORE_THE_SESSION, tensors))
             case _:
-                if "console" in (getattr(packet, "source", ""), getattr(packet, "what", "")):
-                    self._line_ended = False  # a new connection, or a gap
                 fields = dataclasses.asdict(packet)
+                if "console" in (fields.get("source"), fields.get("what")):
+                    self._line_ended = False  # a new connection, or a gap
                 del fields["t"]
                 self._add(_JSON_TOPICS[type(packet)], ns, json.dumps(fields).encode())
 
@@ -99,11 +96,15 @@ class PacketWriter:
             self._channels[topic] = channel(topic, "json", schema(name, "jsonschema", layout))
 
 
-def write_copy(recording: Recording, path: Path, progress: Progress) -> None:
+def write_copy(recording: Recording, packets: Iterable[Packet], path: Path) -> None:
     with create_private(path) as file:
         writer = PacketWriter(file, recording.start_ns)
         for checkpoint in recording.checkpoints:
             writer.note(checkpoint)
-        for packet in recording.packets(progress=progress):
+        flushed_at = recording.begin
+        for packet in packets:
+            if packet.t - flushed_at > FLUSH_S:
+                writer.flush()
+                flushed_at = packet.t
             writer.write(packet)
         writer.finish()

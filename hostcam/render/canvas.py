@@ -10,9 +10,12 @@ from hostcam.events import Frame
 from hostcam.images import Image
 from hostcam.render.drawing import Caption, Overlay, draw, write_captions
 from hostcam.render.scene import Inference, Scene
-from hostcam.tensors.spec import Array, Tensor
+from hostcam.tensors.layouts import chw_to_hwc
+from hostcam.tensors.pictures import picture_shape
+from hostcam.tensors.spec import Tensor
 
-_BLANK_SIDE, _BLANK_GREY = 512, 40
+LEGIBLE_WIDTH = 512  # captions on a narrower picture would hide it
+_BLANK_GREY = 40
 _BOARD_KEYPOINT_SCORE = 30 / 255  # the vendor's own viewer hides the rest
 
 
@@ -36,9 +39,10 @@ class Canvas:
         image = images.resize(image, width, height)
         return image, draw(image, self.overlays)
 
-    def finished(self, width: int | None = None, height: int | None = None) -> Image | None:
-        """With its text written in. At full resolution, unless a size is given."""
-        rendered = self.render(width or self.width, height or self.height)
+    def finished(self, width: int | None = None) -> Image | None:
+        """With its text written in. At full resolution, unless a width is given."""
+        width = width or self.width
+        rendered = self.render(width, max(1, width * self.height // self.width))
         if rendered is None:
             return None
         write_captions(*rendered)
@@ -48,10 +52,10 @@ class Canvas:
 def compose(scene: Scene, now: float, prefer_video: bool = False) -> Canvas | None:
     exact, frame = scene.with_input, scene.frame
     sent = exact and exact.tensors and exact.tensors.input
-    pixels = _channels_last(sent) if sent else None
-    if exact and pixels is not None and not (frame and (prefer_video or not exact.strength(now))):
+    shape = picture_shape(sent.spec) if sent else None
+    if exact and shape and not (frame and (prefer_video or not exact.strength(now))):
         overlays: tuple[Overlay, ...] = (Overlay(exact.result.prediction),) if exact.result else ()
-        return Canvas(sent or None, pixels.shape[1], pixels.shape[0], overlays)
+        return Canvas(sent or None, shape.width, shape.height, overlays)
     if frame:
         found = frame.prediction
         own = Overlay(found, None, 1, _BOARD_KEYPOINT_SCORE) if found else None
@@ -60,7 +64,8 @@ def compose(scene: Scene, now: float, prefer_video: bool = False) -> Canvas | No
     latest = scene.latest
     if latest and latest.tensors and latest.result and latest.result.prediction.top is None:
         faded = _through_view(latest, now)
-        return Canvas(None, _BLANK_SIDE, _BLANK_SIDE, (faded._replace(view=None),) if faded else ())
+        overlays = (faded._replace(view=None),) if faded else ()
+        return Canvas(None, LEGIBLE_WIDTH, LEGIBLE_WIDTH, overlays)
     return None
 
 
@@ -72,22 +77,14 @@ def _through_view(inference: Inference | None, now: float) -> Overlay | None:
     return Overlay(inference.result.prediction, view, round(strength, 1))
 
 
-def _channels_last(tensor: Tensor) -> Array | None:
-    """Height x width x channels, or None if the tensor is no picture."""
-    raw = tensor.raw
-    while raw.ndim > 3 and len(raw) == 1:
-        raw = raw[0]
-    if raw.ndim != 3:
-        return None
-    if raw.shape[2] in (1, 3):
-        return raw
-    return raw.transpose(1, 2, 0) if len(raw) in (1, 3) else None
-
-
 def _as_image(tensor: Tensor) -> Image | None:
-    pixels = _channels_last(tensor)
-    if pixels is None:
+    if not (shape := picture_shape(tensor.spec)):
         return None
+    height, width, channels, is_planar = shape
+    if is_planar:
+        pixels = chw_to_hwc(tensor.raw.reshape(channels, height, width))[..., :3]
+    else:
+        pixels = tensor.raw.reshape(height, width, channels)[..., :3]
     if pixels.dtype == np.int8:
         pixels = pixels.view(np.uint8) ^ 0x80
     elif pixels.dtype != np.uint8:

@@ -28,9 +28,10 @@ _PALETTE: tuple[Colour, ...] = (
     (255, 160, 200),
 )
 _WHITE: Colour = (255, 255, 255)
-_TINT = 0.45
+_TINT = 0.45  # the picture still shows through a mask
+_FAR = 9  # pictures away: well out of sight, and within OpenCV's integers
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_MOST_CLASSES = 3
+_MOST_CLASSES = 3  # as many as fit on one line
 
 
 class Overlay(NamedTuple):
@@ -87,7 +88,7 @@ class _Painter:
         self._pose(prediction.keypoints or (), _WHITE)
         if prediction.top:
             best = prediction.top[:_MOST_CLASSES]
-            text = "  ".join(f"{one.label} {one.score:.2f}" for one in best)
+            text = "  ".join(f"{entry.label} {entry.score:.2f}" for entry in best)
             yield Caption((0, 0), text, _WHITE)
 
     def _detection(self, found: Detection, box: Box) -> Caption:
@@ -126,7 +127,7 @@ class _Painter:
         if self._overlay.view:
             x, y = self._overlay.view.to_frame(x, y)
         # Keypoints are not clipped, and a broken model's can be anywhere.
-        x, y = (min(9, max(-9, one)) if math.isfinite(one) else -9 for one in (x, y))
+        x, y = (min(_FAR, max(-_FAR, place)) if math.isfinite(place) else -_FAR for place in (x, y))
         return round(x * self._width), round(y * self._height)
 
     def _inside(self, point: Point) -> Point:

@@ -9,11 +9,13 @@ from hostcam.events import (
     DamagedPass,
     Described,
     Event,
+    Finding,
     Frame,
     Log,
     Pass,
     Result,
     Statistics,
+    TensorStatistics,
     Values,
 )
 from hostcam.predictions import Detection, Keypoint, Prediction
@@ -61,23 +63,14 @@ def to_json(event: Event) -> dict[str, Any]:
                 "npu_error": npu_error,
             }
         case Statistics(t, number, tensors):
-            rows = [
-                {
-                    key: value if key == "tensor" else _number(value)
-                    for key, value in dataclasses.asdict(one).items()
-                }
-                for one in tensors
-            ]
+            rows = list(map(_statistics, tensors))
             return {"type": "statistics", "t": t, "pass": number, "tensors": rows}
         case DamagedPass(t, number):
             return {"type": "damaged_pass", "t": t, "pass": number}
         case Result(t, number, family, prediction, timing_ms):
             fields = {"type": "result", "t": t, "pass": number, "family": family}
-            return (
-                fields
-                | prediction_json(prediction)
-                | ({"timing_ms": timing_ms} if timing_ms else {})
-            )
+            fields |= prediction_json(prediction)
+            return fields | {"timing_ms": timing_ms} if timing_ms else fields
     return {"type": type(event).__name__.lower(), **dataclasses.asdict(event)}
 
 
@@ -85,8 +78,8 @@ def prediction_json(prediction: Prediction) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if prediction.top is not None:
         fields["top"] = [
-            {"class_id": one.class_id, "label": one.label, "score": _number(one.score)}
-            for one in prediction.top
+            {"class_id": entry.class_id, "label": entry.label, "score": _number(entry.score)}
+            for entry in prediction.top
         ]
     if prediction.detections is not None:
         fields["detections"] = list(map(_detection, prediction.detections))
@@ -95,6 +88,15 @@ def prediction_json(prediction: Prediction) -> dict[str, Any]:
     if prediction.classes is not None:
         fields["classes"] = list(map(dataclasses.asdict, prediction.classes))
     return fields
+
+
+def finding_json(finding: Finding) -> dict[str, str]:
+    return {"code": finding.code, "text": finding.text}
+
+
+def _statistics(row: TensorStatistics) -> dict[str, Any]:
+    low, high, mean = map(_number, (row.min, row.max, row.mean))
+    return {"tensor": row.tensor, "min": low, "max": high, "mean": mean}
 
 
 def _detection(found: Detection) -> dict[str, Any]:

@@ -6,14 +6,14 @@ import numpy as np
 
 from hostcam.tensors.spec import Array
 
-_FEW = 64
+_FEW = 64  # with fewer numbers, finding the distinct ones costs more than it saves
 
 
 def format_rows(rows: Array, separator: str, digits: int = 9, missing: str = "") -> list[str]:
     """One string a row. `missing`, if given, stands for NaN and infinity."""
     if rows.size < _FEW:  # a line or two, between lines of text
         return [
-            separator.join([format_number(one, digits, missing) for one in row])
+            separator.join([format_number(number, digits, missing) for number in row])
             for row in rows.tolist()
         ]
     # A quantised block has 256 different numbers at most.

@@ -3,6 +3,7 @@
 import math
 
 from hostcam.events import (
+    Controls,
     DamagedPass,
     Described,
     Event,
@@ -22,7 +23,6 @@ from hostcam.events import (
 )
 from hostcam.packets import Link, Notice
 from hostcam.predictions import Detection, Prediction
-from hostcam.protocol.neuro_n6.commands import Controls
 from hostcam.render.numbers import format_rows
 from hostcam.render.text import byte_size, clock_time, counted, printable
 from hostcam.tensors.spec import TensorSpec, format_shape
@@ -66,7 +66,7 @@ def losses(summary: Summary) -> list[str]:
 
 
 def type_text(spec: TensorSpec) -> str:
-    return spec.dtype + "?" * spec.dtype_assumed
+    return f"{spec.dtype}?" if spec.dtype_assumed else spec.dtype
 
 
 def scale_text(spec: TensorSpec) -> str:
@@ -75,7 +75,7 @@ def scale_text(spec: TensorSpec) -> str:
     if not spec.q_format or spec.scale is None:
         return parameter_text(spec.scale)
     scales = spec.scale if isinstance(spec.scale, tuple) else (spec.scale,)
-    bits = 8 * spec.storage.itemsize - (spec.storage.kind == "i")
+    bits = 8 * spec.storage.itemsize - (1 if spec.storage.kind == "i" else 0)
     finest, coarsest = (q_text(-round(math.log2(end(scales))), bits) for end in (min, max))
     return finest if finest == coarsest else f"{finest}..{coarsest}"
 
@@ -96,20 +96,20 @@ def parameter_text(parameter: float | tuple[float, ...] | None) -> str:
 
 
 def prediction_lines(prediction: Prediction) -> list[str]:
-    found = [f"{one.label} {one.score:.2f}" for one in prediction.top or ()]
+    found = [f"{entry.label} {entry.score:.2f}" for entry in prediction.top or ()]
     found += map(_detection_text, prediction.detections or ())
     if prediction.keypoints is not None:
         scores = [score for _, _, score in prediction.keypoints]
         found.append(f"{counted(len(scores), 'keypoint')}, best {max(scores, default=0):.2f}")
-    total = sum(one.pixels for one in prediction.classes or ())
-    found += (f"{one.label} {one.pixels / total:.1%}" for one in prediction.classes or ())
-    return found or ["nothing found"] * (prediction.detections is not None)
+    total = sum(area.pixels for area in prediction.classes or ())
+    found += (f"{area.label} {area.pixels / total:.1%}" for area in prediction.classes or ())
+    return ["nothing found"] if not found and prediction.detections is not None else found
 
 
-def statistics_text(one: TensorStatistics) -> str:
-    if one.mean is None:
-        return f"{one.tensor} has no finite value"
-    return f"{one.tensor} min {one.min:.4g} max {one.max:.4g} mean {one.mean:.4g}"
+def statistics_text(row: TensorStatistics) -> str:
+    if row.mean is None:
+        return f"{row.tensor} has no finite value"
+    return f"{row.tensor} min {row.min:.4g} max {row.max:.4g} mean {row.mean:.4g}"
 
 
 def timing_lines(timing_ms: dict[str, float]) -> list[str]:
@@ -132,9 +132,12 @@ def _layer_text(layer: Layer) -> str:
 
 def _value_rows(event: Values) -> list[str]:
     raw, values = format_rows(event.raw, " ", 6), event.values
-    if values is None or (event.spec and event.spec.scale is None):
-        return raw if values is None else format_rows(values, " ", 6)
-    return [f"{a} -> {b}" for a, b in zip(raw, format_rows(values, " ", 6), strict=True)]
+    if values is None:
+        return raw
+    reals = format_rows(values, " ", 6)
+    if event.spec and event.spec.scale is None:
+        return reals
+    return [f"{printed} -> {real}" for printed, real in zip(raw, reals, strict=True)]
 
 
 def _describe(event: Event) -> tuple[str, str]:
@@ -150,10 +153,11 @@ def _describe(event: Event) -> tuple[str, str]:
             values = [f"{name}={value:.10g}" for name, value in event.values.items()]
             return "controls", " ".join([*values, *(camera or ())])
         case Described(_, spec):
+            assumed = " (assumed)" if spec.dtype_assumed else ""
             return "tensor", (
                 f"{spec.key} {spec.name} shape={format_shape(spec.shape)} "
                 f"memory={format_shape(spec.memory_shape)} "
-                f"type={spec.dtype}{' (assumed)' * spec.dtype_assumed} bytes={spec.nbytes} "
+                f"type={spec.dtype}{assumed} bytes={spec.nbytes} "
                 f"scale={scale_text(spec)} zp={parameter_text(spec.zero_point)}"
             )
         case Link(_, source, state, name, reason):

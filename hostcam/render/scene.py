@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from hostcam.events import Event, Frame, Pass, Result
 from hostcam.packets import Link
 
-_FRESH_S, _FADE_S = 0.75, 1.0
+# A result is shown until the next is overdue by half an interval, within these bounds. It then
+# fades, so that old boxes are not taken for what the model sees now.
+_FRESH_S, _LONGEST_FRESH_S, _FADE_S = 0.75, 5.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Inference:
 
     def strength(self, now: float) -> float:
         """1 while the next is not overdue, then fading to 0."""
-        overdue = now - self.t - min(max(_FRESH_S, 1.5 * self.interval), 5.0)
+        overdue = now - self.t - min(max(_FRESH_S, 1.5 * self.interval), _LONGEST_FRESH_S)
         return min(1.0, max(0.0, 1 - overdue / _FADE_S))
 
 

@@ -1,4 +1,4 @@
-"""The tables that both `describe` and the dashboard show."""
+"""The tables that both the reports and the dashboard show."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -6,12 +6,13 @@ from typing import Literal
 from rich.table import Table
 from rich.text import Text
 
-from hostcam.events import Finding, Layer
+from hostcam.events import Controls, Finding, Layer, Tunable
+from hostcam.protocol.neuro_n6.commands import CAMERA_CHOICES
 from hostcam.render.plain import parameter_text, q_text, scale_text, type_text
 from hostcam.render.text import printable
 from hostcam.tensors.spec import TensorSpec, format_shape
 
-_WIDE = 110
+_WIDE = 110  # columns, from which a usual tensor's row has room for its range
 _RIGHT_ALIGNED = {"bytes", "scale", "zp", "MACs", "time", "share"}
 _LAYER_HEADINGS = ("#", "layer", "activation", "output", "format", "MACs", "time", "share")
 
@@ -49,6 +50,13 @@ def layer_table(layers: Sequence[Layer]) -> Table:
     return table(headings, ([row[key] for key in headings] for row in rows))
 
 
+def controls_table(controls: Controls) -> Table:
+    tunables = controls.tunables or ()
+    rows = [(tunable.name, f"{tunable.value:.10g}", _choices(tunable)) for tunable in tunables]
+    rows += [(name, "", CAMERA_CHOICES[name]) for name in controls.camera or ()]
+    return table(["setting", "now", "takes"], rows)
+
+
 def assumption(specs: Sequence[TensorSpec]) -> str:
     """What the question mark in the table means, if there is one."""
     assumed = [spec for spec in specs if spec.dtype_assumed]
@@ -62,6 +70,11 @@ def assumption(specs: Sequence[TensorSpec]) -> str:
 
 def finding_text(finding: Finding) -> Text:
     return Text.assemble((finding.code, "bold yellow"), "  ", printable(finding.text))
+
+
+def _choices(tunable: Tunable) -> str:
+    span = f"{tunable.kind}, {tunable.low:.10g} to {tunable.high:.10g}"
+    return "on or off" if tunable.kind == "bool" else span
 
 
 def _tensor_row(spec: TensorSpec) -> list[str]:

@@ -9,11 +9,11 @@ from typing import Any
 from rich.text import Text
 
 from hostcam.checks.compare.verdict import Comparison, Errors
-from hostcam.render.jsonl import prediction_json
+from hostcam.render.jsonl import dumps, prediction_json
 from hostcam.render.plain import prediction_lines
 from hostcam.render.tables import table
 from hostcam.render.text import counted, printable
-from hostcam.reports.describe import output
+from hostcam.reports.output import output
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import format_shape
 
@@ -22,28 +22,31 @@ _HEADINGS = ("output", "shape", "max error", "mean error", "cosine", "distance",
 _MOST_RESULTS, _MOST_LINES = 8, 3
 
 
-def comparison_json(comparison: Comparison) -> dict[str, Any]:
+def _as_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "verdict": comparison.verdict,
         "cause": comparison.cause,
         "passes": comparison.passes,
         "outputs": [
-            spec_json.to_json(one.spec)
-            | _errors_json(one.errors)
-            | {"scores": one.scores and _errors_json(one.scores)}
-            for one in comparison.outputs
+            spec_json.to_json(compared.spec)
+            | _errors_json(compared.errors)
+            | {"scores": compared.scores and _errors_json(compared.scores)}
+            for compared in comparison.outputs
         ],
         "text": comparison.text,
         "notes": comparison.notes,
         "results": [
-            {"pass": one.number, "family": one.family}
-            | {"board": prediction_json(one.board), "host": prediction_json(one.host)}
-            for one in comparison.results
+            {"pass": result.number, "family": result.family}
+            | {"board": prediction_json(result.board), "host": prediction_json(result.host)}
+            for result in comparison.results
         ],
     }
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: Comparison, as_json: bool) -> None:
+    if as_json:
+        print(dumps(_as_json(comparison)))
+        return
     console = output()
     if comparison.outputs:
         console.print(table(_HEADINGS, _error_rows(comparison)), "")
@@ -64,10 +67,14 @@ def _errors_json(errors: Errors) -> dict[str, Any]:
 
 
 def _error_rows(comparison: Comparison) -> Iterator[list[str]]:
-    for one in comparison.outputs:
-        yield [one.spec.key, format_shape(one.spec.memory_shape), *_error_cells(one.errors)]
-        if one.scores:
-            yield ["", "its scores", *_error_cells(one.scores)]
+    for compared in comparison.outputs:
+        yield [
+            compared.spec.key,
+            format_shape(compared.spec.memory_shape),
+            *_error_cells(compared.errors),
+        ]
+        if compared.scores:
+            yield ["", "its scores", *_error_cells(compared.scores)]
 
 
 def _error_cells(errors: Errors) -> list[str]:
@@ -82,11 +89,11 @@ def _error_cells(errors: Errors) -> list[str]:
 
 
 def _result_rows(comparison: Comparison) -> Iterator[tuple[str, ...]]:
-    for one in comparison.results[:_MOST_RESULTS]:
-        sides = [_shortened(prediction_lines(side)) for side in (one.board, one.host)]
-        yield from zip_longest([str(one.number)], *sides, fillvalue="")
+    for result in comparison.results[:_MOST_RESULTS]:
+        sides = [_shortened(prediction_lines(side)) for side in (result.board, result.host)]
+        yield from zip_longest([str(result.number)], *sides, fillvalue="")
 
 
 def _shortened(lines: list[str]) -> list[str]:
     more = len(lines) - _MOST_LINES
-    return lines[:_MOST_LINES] + [f"and {more:,} more"] * (more > 0)
+    return [*lines[:_MOST_LINES], f"and {more:,} more"] if more > 0 else lines

@@ -2,52 +2,47 @@
 
 import dataclasses
 import json
-import sys
 from typing import Any
 
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from hostcam.events import Values
 from hostcam.render import plain, tables
-from hostcam.render.jsonl import json_rows, to_json
+from hostcam.render.jsonl import dumps, finding_json, json_rows, to_json
 from hostcam.render.numbers import format_number
 from hostcam.render.text import printable
+from hostcam.reports.output import output
 from hostcam.reports.overview import Overview
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import Array
 
-_MOST_VALUES = 8
-_UNLIMITED = 10_000
+_MOST_VALUES = 8  # as many as fit 80 columns
 
 
-def output() -> Console:
-    """Standard output. Into a pipe nothing is wrapped, so that a search finds it whole."""
-    return Console(
-        markup=False,
-        highlight=False,
-        emoji=False,
-        width=None if sys.stdout.isatty() else _UNLIMITED,
-    )
+def print_overview(overview: Overview, as_json: bool) -> None:
+    if as_json:
+        print(dumps(_as_json(overview)))
+    elif overview.has_model or overview.first or overview.findings:
+        _print_tables(overview)
 
 
-def overview_json(overview: Overview) -> dict[str, Any]:
-    first, readings = overview.first, overview.readings
+def _as_json(overview: Overview) -> dict[str, Any]:
+    first = overview.first
     return {
         "tensors": [spec_json.to_json(spec) for spec in overview.tensors],
         "first_raw": _first_row(first.raw) if first else [],
         "first_values": _first_row(first.values) if first else [],
-        "families": [reading.family for reading in readings],
-        "note": readings[0].note if readings else "",
+        "families": overview.family.names,
+        "note": overview.family.note,
         "input_needs": overview.input_needs,
         "layers": list(map(dataclasses.asdict, overview.layers)),
         "first_result": to_json(overview.outcome) if overview.outcome else None,
-        "findings": [{"code": one.code, "text": one.text} for one in overview.findings],
+        "findings": list(map(finding_json, overview.findings)),
     }
 
 
-def print_overview(overview: Overview) -> None:
+def _print_tables(overview: Overview) -> None:
     console = output()
     if overview.tensors:
         console.print(tables.tensor_table(overview.tensors, console.width))
@@ -71,11 +66,9 @@ def print_overview(overview: Overview) -> None:
 
 
 def _family(overview: Overview) -> Text:
-    best = next(iter(overview.readings), None)
-    note = f"\n{printable(best.note)}" if best and best.note else ""
-    return Text.assemble(
-        ("\nLikely family  ", "bold"), best.family if best else "none that hostcam knows", note
-    )
+    names, note = overview.family.names, printable(overview.family.note)
+    best = names[0] if names else "none that hostcam knows"
+    return Text.assemble(("\nLikely family  ", "bold"), best, f"\n{note}" if note else "")
 
 
 def _first_row(rows: Array | None) -> Any:

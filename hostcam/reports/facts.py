@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 
 from hostcam.events import Described, Event, Finding, Frame, Summary
-from hostcam.packets import Link
+from hostcam.packets import Link, Notice
+from hostcam.recording.reader import LOSS_NOTICE
 from hostcam.tensors.spec import TensorSpec
 
-_VIDEO_GAP_S = 0.5
-_MOST_ITEMS = 1000
+_VIDEO_GAP_S = 0.5  # seven frames at the slowest rate of the board's cameras
+_MOST_ITEMS = 1000  # of tensors or gaps. It bounds the memory, and nobody reads more
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,15 @@ class Facts:
     summary: Summary = field(default_factory=Summary)
     _down: dict[str, Link] = field(default_factory=dict)
     _last_frame: float | None = None
+    _lost_at: float | None = None
 
     def add(self, event: Event) -> None:
+        if self._lost_at is not None:
+            self._gap(Gap("recording", self._lost_at, event.t, "damage"))
+            self._lost_at = None
         match event:
+            case Notice(t, text) if text.startswith(LOSS_NOTICE):
+                self._lost_at = t
             case Frame(t, _, width, height):
                 self._check_pictures(t)
                 self._last_frame = t

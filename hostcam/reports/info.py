@@ -8,17 +8,18 @@ from rich.text import Text
 
 from hostcam.recording.reader import Recording
 from hostcam.render import tables
+from hostcam.render.jsonl import dumps, finding_json
 from hostcam.render.plain import summary_text
 from hostcam.render.text import byte_size, clock_time, printable
-from hostcam.reports.describe import output
 from hostcam.reports.facts import Facts
+from hostcam.reports.output import output
 from hostcam.tensors import spec_json
 
 _RATES = ("console_bytes", "value_lines", "frames", "passes")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def info_json(recording: Recording, facts: Facts) -> dict[str, Any]:
+def _as_json(recording: Recording, facts: Facts) -> dict[str, Any]:
     duration = round(recording.end - recording.begin, 6)
     counts = dataclasses.asdict(facts.summary)
     del counts["t"]
@@ -35,12 +36,15 @@ def info_json(recording: Recording, facts: Facts) -> dict[str, Any]:
         **counts,
         "rates": {name: round(counts[name] / duration, 3) if duration else 0 for name in _RATES},
         "gaps": list(map(dataclasses.asdict, facts.gaps)),
-        "findings": [{"code": one.code, "text": one.text} for one in facts.findings.values()],
+        "findings": list(map(finding_json, facts.findings.values())),
     }
 
 
-def print_info(recording: Recording, facts: Facts) -> None:
-    info, console = info_json(recording, facts), output()
+def print_info(recording: Recording, facts: Facts, as_json: bool) -> None:
+    info, console = _as_json(recording, facts), output()
+    if as_json:
+        print(dumps(info))
+        return
     rates = info["rates"]
     speeds = [f"{byte_size(rates['console_bytes'])}/s of console"]
     speeds += [

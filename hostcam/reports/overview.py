@@ -1,13 +1,13 @@
 """The first look that `describe` gives, gathered from events."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 
-from hostcam.decoding.families import Reading, families
-from hostcam.decoding.options import DecodeOptions
+from hostcam.errors import HostcamError
 from hostcam.events import (
     Described,
     Event,
+    FamilyChoice,
     Finding,
     Layer,
     Layers,
@@ -19,100 +19,141 @@ from hostcam.events import (
     Values,
 )
 from hostcam.packets import Link, Notice
+from hostcam.protocol.neuro_n6 import firmware
+from hostcam.reports.input_needs import input_needs
+from hostcam.session.kinds import Kind, what_hostcam_reads
 from hostcam.session.session import Session
 from hostcam.tensors.spec import TensorSpec
 
 _LINGER_S = 0.3  # a finding or a crash can follow close on the first values
 _SETTLE_S = 3.0  # a description that no values follow has ended after this long
-_MOST_NOTICES = 12
-_FIRST_ELEMENTS = 4
+_MOST_NOTICES = 12  # the firmware stores six, and each can come twice
+_FIRST_ELEMENTS = 4  # as many as the inspection sketch prints
 _ABOUT_THE_BOARD = ("board_crash", "npu_error", "firmware_error")  # and not about one model
 
 
 class Overview:
-    def __init__(self, options: DecodeOptions) -> None:
+    """Of a file, its last model. Of a board, the first that it describes whole."""
+
+    def __init__(self, session: Session, tell: Callable[[str], None]) -> None:
+        """Takes the session's events. `tell` is for what the user should know meanwhile."""
         self.tensors: tuple[TensorSpec, ...] = ()
+        self.family = FamilyChoice()
         self.layers: tuple[Layer, ...] = ()
         self.first: Values | None = None
-        self.first_pass: Pass | None = None
         self.outcome: Result | Statistics | Series | None = None  # the first
         self.findings: list[Finding] = []
-        self.notices: list[Log] = []  # the firmware's warnings and errors
-        self.input_needs = ""  # of a model file
-        self._options = options
-        self._done_at = math.inf
+        model = session.settings.model
+        self.input_needs = input_needs(model) if model and session.kind == Kind.MODEL else ""
+        self._session = session
+        self._notices: list[str] = []  # the firmware's warnings and errors
+        self._is_neuro_n6 = False
+        self._has_pass = False
         self._has_reconnected = False  # so what is known may be of an earlier sketch
+        self._done_at = math.inf
+        for event in self._events() if session.is_live else session:
+            match event:
+                case Notice(text=text, level="warning" | "error"):
+                    tell(text)
+                case Finding(code="header_missed", text=text) if session.is_live:
+                    tell(text)
+            self._add(event)
+        if self._has_reconnected and any(found.code == "header_missed" for found in self.findings):
+            tell("This is the last model that was described. Later values may be another's.")
 
     @property
     def has_model(self) -> bool:
         return bool(self.tensors or self.layers or self.outcome)
 
-    @property
-    def readings(self) -> list[Reading]:
-        outputs = self.first_pass.outputs if self.first_pass else ()
-        return families(self.tensors, self._options, outputs)
+    def why_no_model(self) -> HostcamError:
+        name = self._session.name
+        if self.first:
+            return HostcamError(
+                f"{name} gave values, but their header was missed.",
+                "Press the board's reset button while hostcam is listening, or pass --spec.",
+            )
+        what = "described no tensors" if self._session.summary.console_bytes else "gave nothing"
+        said = "".join(f"\n  {notice}" for notice in self._notices)
+        cause = f"{name} {what}." + (f" The firmware said:{said}" if said else "")
+        reset = "press reset while hostcam is listening."
+        if not self._is_neuro_n6:
+            check = f"Check --baud, and {reset} " if self._session.kind == Kind.PORT else ""
+            return HostcamError(cause, check + what_hostcam_reads())
+        has_failed = any(finding.code in _ABOUT_THE_BOARD for finding in self.findings)
+        if has_failed and firmware.INPUT_TOO_SMALL not in said:
+            return HostcamError(cause, f"Mend that, and {reset}")
+        return HostcamError(
+            cause,
+            "The usual cause: Vision.beginRawOnly runs only 256x256 models, and with a smaller one "
+            f"the sketch prints nothing. Otherwise, flash the inspection sketch, and {reset}",
+        )
 
-    def gather(self, session: Session, timeout: float, tell: Callable[[str], None]) -> None:
-        """Reads a file to its end, for its last model, and a board until the picture is whole."""
-        clock, live = session.capture.clock, session.is_live
-        is_pipe = live and session.capture.sources[0].can_wait
-        while not session.finished:
-            events = session.poll(0.05)
-            for event in events:
-                if live and not is_pipe and event.t > self._done_at:
-                    # What was held back until now is still about this description.
-                    self.add(one for one in events if type(one) is Finding and one.t <= event.t)
-                    return
-                match event:
-                    case Notice(text=text, level="warning" | "error"):
-                        tell(text)
-                    case Finding(code="header_missed", text=text) if live:
-                        tell(text)
-                self._add(event)
+    def _events(self) -> Iterator[Event]:
+        """A live source's events, until the overview is whole."""
+        session, is_pipe = self._session, self._session.kind == Kind.LOG
+
+        def is_done() -> bool:
             # A pipe that runs ahead of the parser is pouring in a file, as `zcat` does.
-            is_pouring = is_pipe and not session.capture.queue.is_empty()
-            if live and clock.now() > (timeout if is_pouring else min(timeout, self._done_at)):
-                session.capture.stop()
+            return session.now > self._done_at and not (is_pipe and session.is_behind)
 
-    def add(self, events: Iterable[Event]) -> None:
-        for event in events:
-            self._add(event)
+        def until_stopped() -> Iterator[Event]:
+            yield from session.events(until=is_done)
+            session.stop()
+            yield from session
+
+        first_late = math.inf
+        for event in until_stopped():
+            if is_pipe or event.t <= self._done_at:
+                yield event
+                continue
+            first_late = min(first_late, event.t)
+            if event.t > first_late:
+                return
+            if isinstance(event, Finding):  # held back until now, and so about this description
+                yield event
 
     def _add(self, event: Event) -> None:
         if self._has_reconnected and isinstance(event, Described | Layers | Result | Pass):
             self._has_reconnected = False
             self._forget_model()
-            self.tensors, self.layers = (), ()
+            self.tensors, self.layers, self.family = (), (), FamilyChoice()
         match event:
-            case Described(t, spec, tensors):
-                if not set(self.tensors) <= set(tensors):
+            case Described(t, spec, tensors, family):
+                has_changed = not set(self.tensors) <= set(tensors)
+                came_too_soon = self._has_pass or (self.first and not self.first.spec)
+                if has_changed or (spec.io == "out" and came_too_soon):
                     self._forget_model()
-                elif spec.io == "out" and (self.first_pass or (self.first and not self.first.spec)):
-                    self._forget_model()  # those were not all of this model's outputs
                 self.tensors, self._done_at = tensors, t + _SETTLE_S
+                self.family = self.family if self._has_pass else family
             case Values(t, raw, spec) if self.first is None and (spec or not self.tensors):
                 self.first = Values(t, raw[:1], spec)
-                self._done_at = t + _LINGER_S if spec else self._done_at
-            case Pass(t, outputs=(output, *_), npu_error=False) if self.first_pass is None:
-                self.first_pass, self._done_at = event, t + _LINGER_S
-                first_elements = output.raw.reshape(1, -1)[:, :_FIRST_ELEMENTS]
-                self.first = Values(t, first_elements, output.spec)
+                if spec:
+                    self._done_at = t + _LINGER_S
+            case Pass(t, outputs=(output, *_), npu_error=False) if not self._has_pass:
+                self._has_pass, self.family, self._done_at = True, event.family, t + _LINGER_S
+                self.first = Values(t, output.raw.reshape(1, -1)[:, :_FIRST_ELEMENTS], output.spec)
             case Result(t) | Statistics(t) | Series(t) if self.outcome is None:
                 self.outcome, self._done_at = event, min(self._done_at, t + _SETTLE_S)
             case Layers(t, layers):
                 self.layers, self._done_at = layers, t + _SETTLE_S
-            case Finding(t, code) if event.text not in (one.text for one in self.findings):
-                is_described = self.first and self.first.spec and not self._has_reconnected
-                if code != "header_missed" or not is_described:
-                    self.findings.append(event)
-            case Log(_, text, "warning" | "error") if len(self.notices) < _MOST_NOTICES:
-                if text not in (notice.text for notice in self.notices):
-                    self.notices.append(event)
+            case Finding():
+                self._add_finding(event)
+            case Log(_, text, level):
+                self._is_neuro_n6 = self._is_neuro_n6 or firmware.has_signature(text)
+                is_new = level != "info" and text not in self._notices
+                if is_new and len(self._notices) < _MOST_NOTICES:
+                    self._notices.append(text)
             case Link(t, "console", state):
                 self._has_reconnected |= state == "up" and self.has_model
                 if self.tensors and self.first is None:
                     self._done_at = t + _SETTLE_S  # a crash dump comes over a new connection
 
+    def _add_finding(self, finding: Finding) -> None:
+        is_described = self.first and self.first.spec and not self._has_reconnected
+        is_outdated = finding.code == "header_missed" and is_described
+        if not is_outdated and all(finding.text != known.text for known in self.findings):
+            self.findings.append(finding)
+
     def _forget_model(self) -> None:
-        self.first = self.first_pass = self.outcome = None
-        self.findings = [one for one in self.findings if one.code in _ABOUT_THE_BOARD]
+        self.first, self.outcome, self._has_pass = None, None, False
+        self.findings = [finding for finding in self.findings if finding.code in _ABOUT_THE_BOARD]

@@ -4,13 +4,15 @@ import threading
 from collections.abc import Iterable
 from dataclasses import replace
 
+from hostcam.errors import naming_os_errors
 from hostcam.limits import MIB
 from hostcam.packets import Clock, End, Packet
 from hostcam.session.queue import PacketQueue
 from hostcam.sources.base import Source
 
-_QUEUE_BYTES = 64 * MIB
-_TAP_BYTES = 128 * MIB
+_QUEUE_BYTES = 64 * MIB  # about 20 s of video at 60 fps
+_TAP_BYTES = 128 * MIB  # more, since what the recorder drops is lost for good
+THREAD_NAME = "hostcam session"  # of the readers and the recorder
 _JOIN_S = 3.0  # a camera's read takes up to a second to give up
 
 
@@ -21,7 +23,7 @@ class Capture:
         self.clock = Clock()
         self.queue = PacketQueue(_QUEUE_BYTES)
         self.sources: list[Source] = []
-        self.error: Exception | None = None
+        self._error: Exception | None = None
         self.stopping = threading.Event()
         self._tap: PacketQueue | None = None
         self._lock = threading.Lock()  # gives both queues the same order
@@ -35,7 +37,19 @@ class Capture:
         except BaseException:
             self.close()
             raise
-        self._one_less()
+        self._source_ended()
+
+    @property
+    def is_live(self) -> bool:
+        return any(source.is_live for source in self.sources)
+
+    def take(self, most_bytes: int) -> list[Packet] | None:
+        """As the queue's, but after the last packet a source's failure is raised, once."""
+        packets = self.queue.take(most_bytes)
+        if packets is None and (error := self._error):
+            self._error = None
+            raise error
+        return packets
 
     def tap(self, opening: list[Packet]) -> PacketQueue:
         """A second queue, of `opening` and every packet not yet taken from the first."""
@@ -56,32 +70,37 @@ class Capture:
     def _start(self, source: Source) -> None:
         with self._lock:
             self._running += 1
-        thread = threading.Thread(target=self._run, args=[source], name=source.name, daemon=True)
+        thread = threading.Thread(target=self._run, args=[source], name=THREAD_NAME, daemon=True)
         self.sources.append(source)
         self._threads.append(thread)
         thread.start()
 
     def _run(self, source: Source) -> None:
         try:
-            for packet in source.packets(self.clock, self.stopping):
-                with self._lock:
-                    # Another reader can overtake this one while it gathers bytes.
-                    if source.is_live and packet.t < self._latest:
-                        packet = replace(packet, t=self._latest)
-                    self._latest = packet.t if source.is_live else self._latest
-                    queues = [self._tap, self.queue] if self._tap else [self.queue]
-                    for queue in queues:
-                        queue.put(packet)
-                if source.can_wait:
-                    for queue in queues:
-                        queue.await_room(self.stopping)
+            with naming_os_errors(source.name):
+                for packet in source.packets(self.clock, self.stopping):
+                    for queue in self._put(packet, source.is_live):
+                        if source.can_wait:
+                            queue.await_room(self.stopping)
         except Exception as error:
-            self.error = error
+            self._error = error
             self.stop()
         finally:
-            self._one_less()
+            self._source_ended()
 
-    def _one_less(self) -> None:
+    def _put(self, packet: Packet, is_live: bool) -> list[PacketQueue]:
+        with self._lock:
+            if is_live:
+                # Another reader can overtake this one while it gathers bytes.
+                if packet.t < self._latest:
+                    packet = replace(packet, t=self._latest)
+                self._latest = packet.t
+            queues = [self._tap, self.queue] if self._tap else [self.queue]
+            for queue in queues:
+                queue.put(packet)
+            return queues
+
+    def _source_ended(self) -> None:
         with self._lock:
             self._running -= 1
             finished = self._running == 0
@@ -92,6 +111,6 @@ class Capture:
         with self._lock:
             end = End(self.clock.now())
             for queue in filter(None, [self._tap, self.queue]):
-                if any(source.is_live for source in self.sources):
+                if self.is_live:
                     queue.put(end)
                 queue.close()

@@ -4,13 +4,15 @@ import threading
 from collections import deque
 
 from hostcam.limits import MIB
-from hostcam.packets import Console, Link, Loss, Packet, Video
+from hostcam.packets import Console, Link, Loss, Packet, Parsed, Video
 
 _OVERHEAD_BYTES = 200  # what any packet costs, so that tiny ones are bounded too
 _BACKLOG_BYTES = 4 * MIB  # a source that can wait has no reason to run further ahead
+# How full the queue may be for each kind to get in. Pictures are dropped first.
 # A link change outlasts the rest, since without it a new model would be read with the old scale.
 _SHARES = {Video: 0.75, Link: 1.25}
-BATCH_BYTES = MIB // 2
+BATCH_BYTES = MIB // 2  # parsed in a fraction of a second, so that a consumer stays responsive
+_ROOM_WAIT_S = 0.1
 
 
 class PacketQueue:
@@ -40,7 +42,7 @@ class PacketQueue:
     def await_room(self, stop: threading.Event) -> None:
         with self._changed:
             while self._bytes > _BACKLOG_BYTES and not self._closed and not stop.is_set():
-                self._changed.wait(0.1)
+                self._changed.wait(_ROOM_WAIT_S)
 
     def await_packets(self, timeout: float, linger: float = 0, pictures_now: bool = False) -> None:
         """Waits for a packet, then up to `linger` for more: each waking is costly."""
@@ -126,4 +128,4 @@ def _cost(packet: Packet) -> int:
         return _OVERHEAD_BYTES + len(packet.data)
     if isinstance(packet, Video):
         return _OVERHEAD_BYTES + len(packet.jpeg) + len(packet.records)
-    return _OVERHEAD_BYTES
+    return _OVERHEAD_BYTES + (packet.nbytes if isinstance(packet, Parsed) else 0)

@@ -7,17 +7,19 @@ from collections import deque
 from pathlib import Path
 
 from hostcam.errors import HostcamError
+from hostcam.files import create_private, mark_in_use
 from hostcam.packets import Checkpoint, End, Loss
-from hostcam.recording import locks
-from hostcam.recording.writer import PacketWriter, create_private
+from hostcam.recording.writer import FLUSH_S, PacketWriter
+from hostcam.session.capture import THREAD_NAME
 from hostcam.session.queue import PacketQueue
 
-_FLUSH_S = 0.18  # bounds what a kill loses
 _SYNC_S = 2.0  # bounds what a power cut loses
-_IDLE_S = 0.5
+_IDLE_S = 0.5  # how long a checkpoint may wait to be written while no packets come
 
 
 class Recorder:
+    """Writes a queue's packets to a new file until it closes. A failure is kept in `error`."""
+
     def __init__(self, path: Path, start_ns: int, queue: PacketQueue) -> None:
         self.path = path
         self.bytes_written = 0
@@ -31,9 +33,9 @@ class Recorder:
         except OSError as error:
             queue.close()
             raise HostcamError(f"Cannot create {path}: {error.strerror}.") from error
-        locks.hold(self._file, path)
+        mark_in_use(self._file, path)
         self._start_ns = start_ns
-        threading.Thread(target=self._run, name="recorder", daemon=True).start()
+        threading.Thread(target=self._run, name=THREAD_NAME, daemon=True).start()
 
     def note(self, described: Checkpoint) -> None:
         """Stores what the parsers know by now, so that a replay can start after the header."""
@@ -48,7 +50,9 @@ class Recorder:
     def _run(self) -> None:
         finished = threading.Event()
         # A sync can take longer than the flush interval, so it has a thread of its own.
-        syncer = threading.Thread(target=self._keep_synced, args=[finished], daemon=True)
+        syncer = threading.Thread(
+            target=self._keep_synced, args=[finished], name=THREAD_NAME, daemon=True
+        )
         syncer.start()
         try:
             self._write_all(PacketWriter(self._file, self._start_ns))
@@ -67,7 +71,7 @@ class Recorder:
         while self._write_waiting(writer):
             writer.flush()
             self.bytes_written = self._file.tell()
-            self._queue.await_packets(_IDLE_S, linger=_FLUSH_S)
+            self._queue.await_packets(_IDLE_S, linger=FLUSH_S)
         writer.finish()
 
     def _write_waiting(self, writer: PacketWriter) -> bool:

@@ -1,60 +1,97 @@
-"""What the user knows that the board does not say, and the pipeline made from it."""
+"""The options about tensors, with the files that they name read and checked."""
 
+import json
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from hostcam.decoding.decoders.table import DECODERS
+from hostcam.decoding.labels import parse_labels
 from hostcam.decoding.options import DecodeOptions
-from hostcam.errors import UsageError
+from hostcam.errors import HostcamError, LimitError, UsageError
+from hostcam.files import read_bounded
 from hostcam.models.tflite import ModelFile, read_model
 from hostcam.protocol.console.description import Hints
-from hostcam.session.pipeline import Pipeline
-from hostcam.session.user_files import read_labels, read_priors, read_spec
-from hostcam.tensors.spec import STORAGE
+from hostcam.session.options import Options
+from hostcam.tensors import sima, spec_json
+from hostcam.tensors.npz import read_npy
+from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The options that apply wherever tensors are read, under their command-line names."""
+    hints: Hints  # for the console's parser
+    decoding: DecodeOptions
+    model: ModelFile | None
+    spec_document: Any  # the JSON of --spec, which also tells how a raw dump is laid out
 
-    dtype: str | None = None
-    spec: Path | str | None = None
-    model: Path | str | None = None
-    family: str | None = None
-    labels: Path | str | None = None
-    conf: float | None = None
-    iou: float | None = None
-    anchors: tuple[tuple[float, float], ...] | None = None
-    priors: Path | str | None = None
 
-    def pipeline(self) -> Pipeline:
-        return Pipeline(self.hints, self.decode_options)
+def load_settings(options: Options) -> Settings:
+    if options.dtype not in (None, *STORAGE):
+        raise UsageError(f"{options.dtype} is not a type.", f"Choose from {', '.join(STORAGE)}.")
+    if options.family not in (None, *DECODERS):
+        known = ", ".join(sorted(DECODERS))
+        raise UsageError(f"{options.family} is not a family.", f"Choose from {known}.")
+    document = _read_json(options.spec) if options.spec else None
+    tensors = _described_tensors(document, options.spec) if options.spec else ()
+    model = read_model(options.model) if options.model else None
+    anchors = () if options.anchors is None else options.anchors
+    decoding = DecodeOptions(
+        family=options.family,
+        labels=_read_labels(options.labels) if options.labels else (),
+        conf=options.conf,
+        iou=options.iou,
+        anchors=tuple((width, height) for width, height in anchors),
+        priors=_read_priors(options.priors) if options.priors else None,
+    )
+    hints = Hints(options.dtype, tensors, model.quantised_outputs if model else ())
+    return Settings(hints, model.complete(decoding) if model else decoding, model, document)
 
-    @cached_property
-    def hints(self) -> Hints:
-        if self.dtype not in (None, *STORAGE):
-            raise UsageError(f"{self.dtype} is not a type.", f"Choose from {', '.join(STORAGE)}.")
-        tensors = read_spec(Path(self.spec)) if self.spec else ()
-        return Hints(
-            self.dtype, tensors, self.model_file.quantised_outputs if self.model_file else ()
-        )
 
-    @cached_property
-    def model_file(self) -> ModelFile | None:
-        return read_model(Path(self.model)) if self.model else None
+def _read_labels(path: Path) -> tuple[str, ...]:
+    data = read_bounded(path)
+    try:
+        return parse_labels(data.decode(json.detect_encoding(data), "replace"))
+    except ValueError as error:
+        raise HostcamError(
+            f"{path} is no list of labels: {error}.",
+            "Give one name a line, or a class number and a name on every line.",
+        ) from error
 
-    @cached_property
-    def decode_options(self) -> DecodeOptions:
-        if self.family not in (None, *DECODERS):
-            known = ", ".join(sorted(DECODERS))
-            raise UsageError(f"{self.family} is not a family.", f"Choose from {known}.")
-        options = DecodeOptions(
-            family=self.family,
-            labels=read_labels(Path(self.labels)) if self.labels else (),
-            conf=self.conf,
-            iou=self.iou,
-            anchors=self.anchors or (),
-            priors=read_priors(Path(self.priors)) if self.priors else None,
-        )
-        return self.model_file.complete(options) if self.model_file else options
+
+def _read_priors(path: Path) -> Array:
+    priors = read_npy(path)
+    hint = "--priors takes rows of centre x, centre y, width and height, as fractions of the input."
+    if priors.shape[-1:] != (4,) or not priors.size:
+        raise HostcamError(f"{path} has the shape {priors.shape}, not N x 4.", hint)
+    priors = priors.reshape(-1, 4)
+    centres, sizes = priors[:, :2], priors[:, 2:]
+    # A centre may lie a little outside the input. One in pixels lies far outside.
+    if not ((centres > -0.5) & (centres < 1.5) & (sizes > 0) & np.isfinite(sizes)).all():
+        raise HostcamError(f"{path} holds centres outside the input, or sizes of 0 or less.", hint)
+    return priors
+
+
+def _described_tensors(document: Any, path: Path) -> tuple[TensorSpec, ...]:
+    if sima.is_sima(document):
+        return tuple(sima.read_plan(document).specs)
+    try:
+        if not isinstance(document, dict) or not isinstance(document.get("tensors"), list):
+            raise ValueError('it has no list named "tensors"')
+        return tuple(map(spec_json.from_json, document["tensors"]))
+    except ValueError as error:
+        raise HostcamError(
+            f"{path} does not describe tensors: {error}.",
+            "--spec takes the output of `hostcam describe --json`, or a SiMa JSON.",
+        ) from error
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_bounded(path))
+    except RecursionError:
+        raise LimitError(f"{path} is nested too deeply to be a description.") from None
+    except ValueError as error:
+        raise HostcamError(f"{path} is not JSON: {error}.") from error

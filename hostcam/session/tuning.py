@@ -1,36 +1,30 @@
 """Reading and changing the board's tunable values over a session's video link."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from hostcam.errors import HostcamError
-from hostcam.protocol.neuro_n6.commands import (
-    Change,
-    Controls,
-    plan,
-    reported_forms,
-    split_assignment,
-)
+from hostcam.events import Controls
+from hostcam.protocol.neuro_n6.commands import Change, plan, reported_forms
 from hostcam.session.session import Session
 
 _ANNOUNCEMENTS_S = 3.5  # they come about once a second, and the first may be an old one
 
 
 def send_change(
-    session: Session, controls: Controls | None, assignments: Sequence[str]
+    session: Session, controls: Controls | None, wanted: dict[str, str]
 ) -> tuple[Change, threading.Event]:
     """The change, and an event that is set once the board has been given all of it."""
     if controls is None:
         raise HostcamError("The board has not announced anything that can be set.")
-    change, stream = plan(controls, assignments), session.stream
-    if stream is None:
+    change, link = plan(controls, wanted), session.video_link
+    if link is None:
         raise _link_lost()
-    return change, stream.send(change.commands)
+    return change, link.send_commands(change.commands)
 
 
-def tune(session: Session, assignments: Sequence[str]) -> tuple[Controls, list[str]]:
+def tune(session: Session, wanted: dict[str, str]) -> tuple[Controls, list[str]]:
     """Makes the changes, if any. Gives the latest announcement, and a sentence on each change."""
-    wanted = dict(map(split_assignment, assignments))
 
     def is_complete(now: Controls) -> bool:
         if wanted:
@@ -42,13 +36,11 @@ def tune(session: Session, assignments: Sequence[str]) -> tuple[Controls, list[s
         raise _nothing_announced(session)
     if not wanted:
         return before, []
-    change, delivered = send_change(session, before, assignments)
+    change, delivered = send_change(session, before, wanted)
 
     def unconfirmed(now: Controls) -> list[str]:
-        expected = change.expected.items()
-        return [
-            name for name, value in expected if now.values.get(name) not in reported_forms(value)
-        ]
+        forms = {name: reported_forms(value) for name, value in change.expected.items()}
+        return [name for name in forms if now.values.get(name) not in forms[name]]
 
     after = _await(session, before, lambda now: delivered.is_set() and not unconfirmed(now))
     if not delivered.is_set():
@@ -58,7 +50,7 @@ def tune(session: Session, assignments: Sequence[str]) -> tuple[Controls, list[s
             f"The board did not confirm {name}={change.expected[name]:.10g}, "
             f"and last announced {after.values.get(name)}.",
             "The sketch may be setting that value itself."
-            if session.stream
+            if session.video_link
             else "The link went down before it could.",
         )
     return after, [_outcome(name, text, change, before, after) for name, text in wanted.items()]
@@ -87,9 +79,9 @@ def _link_lost() -> HostcamError:
 
 def _nothing_announced(session: Session) -> HostcamError:
     hint = "It does so once a second while Vision runs, to the one host that has its video."
-    if session.stream is None:
+    if session.video_link is None:
         hint = "The link went down before it could. Check the connection, and try again."
-    elif session.stream.name.startswith("tcp://"):
+    elif session.name.startswith("tcp://"):
         hint = "Over Ethernet it announces none and takes no commands: use USB or WiFi."
         if not session.summary.frames:
             hint += " No video came either, so check that Vision runs."
@@ -97,9 +89,12 @@ def _nothing_announced(session: Session) -> HostcamError:
 
 
 def _await(session: Session, controls: Controls, done: Callable[[Controls], bool]) -> Controls:
-    clock = session.capture.clock
-    deadline = clock.now() + _ANNOUNCEMENTS_S
-    while not done(controls) and clock.now() < deadline and not session.finished:
-        for event in session.poll(0.05):
-            controls = event if isinstance(event, Controls) else controls
+    deadline = session.now + _ANNOUNCEMENTS_S
+
+    def is_over() -> bool:
+        return done(controls) or session.now > deadline
+
+    for event in session.events(until=is_over):
+        if isinstance(event, Controls):
+            controls = event
     return controls

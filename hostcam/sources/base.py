@@ -3,20 +3,18 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from hostcam.errors import AbsentError, HostcamError
 from hostcam.packets import Clock, Link, LinkKind, Notice, Packet
 
-if TYPE_CHECKING:
-    from hostcam.sources.neuro_n6.stream import BoardStream
-
 
 class Source(ABC):
+    """One way in: a port, a camera, a stream or a file. It gives packets, and parses nothing."""
+
     name: str
     can_wait = False  # a file waits for a slow consumer; a device would lose data
     is_live = True
-    is_saved = False  # a file that can be put right, so that what is past a limit refuses it
+    progress = 0.0  # the share of a file that has been read
 
     @property
     def flaws(self) -> list[str]:
@@ -35,7 +33,7 @@ class Device(Source):
     """A source that can go away and come back."""
 
     kind: LinkKind
-    retry_s = 0.2
+    retry_s = 0.2  # between attempts to open it again
     # Opening often fails for a moment after a plug, until udev has set the permissions.
     _PATIENCE_S = 1.0
 
@@ -44,10 +42,9 @@ class Device(Source):
         self.released = False  # set from any thread, to let another program have the device
         self.is_open = False
 
-    @property
-    def stream(self) -> "BoardStream | None":
-        """The link that takes commands for the board, if this is one."""
-        return None
+    def send_commands(self, commands: Iterable[bytes]) -> threading.Event:
+        """The event is set once the board has them all. It never is if the link drops first."""
+        raise HostcamError(f"{self.name} takes no commands.")
 
     @abstractmethod
     def open(self) -> None:

@@ -10,13 +10,13 @@ import threading
 from collections.abc import Iterator
 from io import FileIO
 from itertools import chain
-from pathlib import Path
 
 from hostcam.packets import Clock, Console, Link, Packet
 from hostcam.protocol.neuro_n6.misplaced_stream import StreamGuard
 from hostcam.sources.base import Source
 
 _BLOCK_BYTES = 1 << 18
+_WAIT_S = 0.1  # how soon a stop is noticed on an idle pipe
 _WIDE_TEXT = re.compile(rb"\A(?:\xff\xfe|\xfe\xff).{0,256}?(?:[\n-~]\0){8}", re.DOTALL)
 
 
@@ -25,7 +25,6 @@ class ConsoleFile(Source):
 
     def __init__(self, path: str) -> None:
         self.name = "standard input" if path == "-" else path
-        self.is_saved = path != "-" and Path(path).is_file()
         self._path = path
 
     def connect(self) -> None:
@@ -34,10 +33,11 @@ class ConsoleFile(Source):
         flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
         self._file = FileIO(os.dup(0) if self._path == "-" else os.open(self._path, flags))
         self.is_live = not self._file.seekable() or self._file.isatty()
+        self._size = os.fstat(self._file.fileno()).st_size
 
     def packets(self, clock: Clock, stop: threading.Event) -> Iterator[Packet]:
         # A file does not say when its lines arrived; a pipe's arrive now.
-        now = clock.now if self.is_live else float
+        now = clock.now if self.is_live else lambda: 0.0
         yield Link(now(), "console", "up", self.name)
         guard = StreamGuard(self.name)
         with self._file:
@@ -49,8 +49,10 @@ class ConsoleFile(Source):
 
     def _blocks(self, stop: threading.Event) -> Iterator[bytes]:
         while not stop.is_set():
-            if sys.platform == "win32" or select.select([self._file], [], [], 0.1)[0]:
+            if sys.platform == "win32" or select.select([self._file], [], [], _WAIT_S)[0]:
                 block = self._file.read(_BLOCK_BYTES)
+                if not self.is_live:
+                    self.progress = self._file.tell() / max(self._size, 1) if block else 1.0
                 if not block:
                     return
                 yield block

@@ -42,4 +42,4 @@ def _unblock(raw: Array) -> Array:
     batch, blocks, height, width, lanes = raw.shape
     image = (height, width, blocks * lanes * raw.itemsize)
     tiling = Tiling((batch, *image), (1, *image), 1, "cblock16", lanes=lanes * raw.itemsize)
-    return tiling.undo(np.ascontiguousarray(raw).view(np.uint8)).view(raw.dtype)
+    return tiling.undo(raw.ravel().view(np.uint8)).view(raw.dtype)

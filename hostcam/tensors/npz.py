@@ -40,7 +40,8 @@ class SavedPass(NamedTuple):
 def read_npz(path: Path) -> Iterator[SavedPass]:
     hint = "An .npz of tensors holds out0, scale0, zero_point0, out1 and so on."
     with open(path, "rb") as file, _refusing(path, hint), zipfile.ZipFile(file) as archive:
-        indices = sorted({int(one[1]) for one in map(_OUTPUT.fullmatch, archive.namelist()) if one})
+        matches = map(_OUTPUT.fullmatch, archive.namelist())
+        indices = sorted({int(found[1]) for found in matches if found})
         if indices != list(range(len(indices) or 1)):
             raise ValueError(f"it has no out{min(set(range(len(indices) + 1)) - set(indices))}")
         if len(indices) > limits.TENSORS:
@@ -196,7 +197,7 @@ class _Stack:
         if not any(scales):
             return {}
         points = self.numbers(key.format("zero_point")) or [0]
-        if not usable_scale(tuple(scales)) or not all(abs(one) < 2**32 for one in points):
+        if not usable_scale(tuple(scales)) or not all(abs(point) < 2**32 for point in points):
             return {"scale_unusable": True}
         channels = max(len(scales), len(points))
         if channels == 1:

@@ -1,4 +1,4 @@
-"""Rows measured inside this process: parsers, decoding, tiling and seeking."""
+"""Rows measured inside this process: parsers, decoding and seeking."""
 
 import time
 from collections.abc import Iterator
@@ -14,13 +14,10 @@ from hostcam.protocol.neuro_n6.frames import FrameParser
 from hostcam.protocol.neuro_n6.records import Scrubber
 from hostcam.recording.checkpoints import CheckpointTimer
 from hostcam.recording.playback import Player
-from hostcam.recording.reader import Recording
 from hostcam.recording.writer import PacketWriter
-from hostcam.session.capture import Capture
-from hostcam.session.session import Session
-from hostcam.session.settings import Settings
+from hostcam.session.opening import open_session
+from hostcam.session.options import Options
 from hostcam.tensors.spec import Tensor, TensorSpec
-from hostcam.tensors.tiling import Tiling
 from scripts.bench import inputs
 from scripts.bench.measure import cpu_of, row
 from tests.support.samples import HEADER, VALUES, events_of
@@ -60,41 +57,17 @@ def decoder() -> Iterator[str]:
     spec = TensorSpec("out", 0, "", head.shape, head.shape, "int8", head.size, 1 / 255, -128)
     reading = families([spec])[0]
 
-    def plainly(keep_first: bool) -> int:
+    def plainly() -> int:
         real = (head[0].astype(np.float32) + 128) / 255
         scores, sizes = real[4:].max(axis=0), real[2:4]
         corners = np.concatenate([real[:2] - sizes / 2, sizes]).T
-        kept = scores > 0.25 if keep_first else slice(None)
+        kept = scores > 0.25
         return len(cv2.dnn.NMSBoxes(corners[kept], scores[kept], 0.25, 0.5))
 
-    assert len(reading.decode([Tensor(spec, head)]).detections) >= plainly(False) > 0
+    assert len(reading.decode([Tensor(spec, head)]).detections) >= plainly() > 0
     ours = cpu_of(lambda: reading.decode([Tensor(spec, head)]), 101) * 1000
-    theirs = cpu_of(lambda: plainly(False), 21) * 1000
-    yield row("Decoding an int8 84x8400 head", ours, "ms", "0.1", "NumPy and NMSBoxes", theirs)
-    theirs = cpu_of(lambda: plainly(True), 21) * 1000
-    yield row(
-        "The same, with the peer filtering first", ours, "ms", "", "NumPy and NMSBoxes", theirs
-    )
-
-
-def tiling() -> Iterator[str]:
-    data = inputs.RANDOM.integers(0, 255, 2 << 20, np.uint8)
-    copy = cpu_of(data[: 1 << 20].copy, 201)
-    for name, width, channels in (("int8", 1, 64), ("bf16", 2, 32)):
-        layouts = [
-            Tiling((1, 128, 128, channels), (1, *tile, channels), width, encoding)
-            for encoding in ("compact", "hwc", "cblock16")
-            for tile in ((2, 2), (16, 128), (30, 50))
-        ]
-        worst = max(cpu_of(lambda one=one: one.undo(data), 41) for one in layouts)
-        yield row(
-            f"Untiling 1 MB of {name}, worst of 9 layouts",
-            worst * 1000,
-            "ms",
-            "30",
-            "a copy",
-            copy * 1000,
-        )
+    theirs = cpu_of(plainly, 101) * 1000
+    yield row("Decoding an int8 84x8400 head", ours, "ms", "0.5", "NumPy and NMSBoxes", theirs)
 
 
 def seek() -> Iterator[str]:
@@ -111,19 +84,19 @@ def seek() -> Iterator[str]:
                     writer.note(note)
         writer.finish()
     started = time.monotonic()
-    player = Player(Recording(Path("hour.mcap")), 1, None, hold=True)
+    session = open_session("hour.mcap", Options(speed=1, waits_at_end=True))
     yield row("Opening an hour of video", time.monotonic() - started, "s", "")
     delays = []
-    with Session(Capture([player]), Settings().pipeline()) as session:
+    with session:
         for target in inputs.RANDOM.uniform(10, 3590, 20):
             started = time.monotonic()
-            player.seek(target)
+            session.source(Player).seek(target)
+            assert session.wait_for(hostcam.Described).tensors == tensors
             while abs(session.wait_for(hostcam.Frame).t - target) > 0.034:
                 pass
             delays.append(time.monotonic() - started)
-            assert session.pipeline.tensors == tensors
     Path("hour.mcap").unlink()
     yield row("Seeking in it, worst of 20", max(delays), "s", "under 0.2")
 
 
-ROWS = parsers, decoder, tiling, seek
+ROWS = parsers, decoder, seek

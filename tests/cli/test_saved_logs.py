@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hostcam.session.offline import SavedSession
-from hostcam.session.settings import Settings
+import hostcam
 from tests.support.command import report
 from tests.support.samples import (
     BOOT,
@@ -56,7 +55,7 @@ FORMS = {
 
 def read(data):
     Path("in.log").write_bytes(data)
-    events = as_json(SavedSession.open("in.log").events(Settings().pipeline(), progress=float))
+    events = as_json(hostcam.open("in.log"))
     return [event for event in events[:-1] if "BANNER" not in event.get("text", "")]
 
 

@@ -161,7 +161,7 @@ def test_a_reading_picks_out_the_scores_whatever_the_type():
     raw = np.zeros((1, 84, 1344), np.int8)
     raw[0, :4] = 100
     board = (tensor(raw, 0.005, -1),)
-    reading = Decoding(DecodeOptions()).reading(Pass(0, 1, board))
+    reading = Decoding(DecodeOptions()).read(Pass(0, 1, board))
     host = (Tensor(spec(raw.shape), board[0].values),)
     for outputs in (board, host):
         assert reading.scores(outputs) == pytest.approx(np.full(80 * 1344, 0.005))

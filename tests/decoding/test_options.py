@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from hostcam.decoding.labels import line_up
 from hostcam.errors import HostcamError
-from hostcam.session.settings import Settings
+from hostcam.session.options import Options
+from hostcam.session.settings import load_settings
 from tests.support.command import run
 from tests.support.samples import HEADER
 
@@ -14,7 +15,7 @@ NAMES = ("person", "teddy bear", "café")
 
 def labels_of(path, data):
     path.write_bytes(data)
-    return Settings(labels=path).decode_options.labels
+    return load_settings(Options(labels=path)).decoding.labels
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])

@@ -11,6 +11,7 @@ from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
 from hostcam.models.notes import Notes, read_notes
 from hostcam.models.tflite import read_model
+from hostcam.reports.input_needs import input_needs
 from tests.checks.compare import boards
 from tests.support import shared
 
@@ -60,7 +61,7 @@ def test_a_task_that_the_shapes_do_not_fit_names_no_family(tmp_path):
 @shared.needed
 def test_input_needs():
     model = read_model(boards.path("mobilenet_v1_025_128"))
-    needs = model.input_needs()
+    needs = input_needs(model)
     assert "128x128 RGB" in needs and "-1 to 0.992" in needs and "never runs" in needs
     for shape, words in {
         (1, 256, 256, 3): "will do",
@@ -70,7 +71,7 @@ def test_input_needs():
         (1, 49, 10): "not one picture",
     }.items():
         spec = replace(model.tensors[0], memory_shape=shape)
-        assert words in replace(model, quantised_inputs=(spec,)).input_needs()
+        assert words in input_needs(replace(model, quantised_inputs=(spec,)))
 
 
 @shared.needed

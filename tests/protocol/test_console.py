@@ -124,10 +124,12 @@ def test_a_new_connection_forgets_the_description():
     assert of_type(as_json(events_of(packets)), "values", "values") == [None]
 
 
-def test_lines_are_not_joined_across_dropped_bytes():
+def test_dropped_bytes_part_lines_and_may_have_held_a_new_model():
     packets = [Console(0, HEADER + b"1 2 "), Loss(0, "console"), Console(0, b"3 4 \n" + VALUES)]
     events = as_json(events_of(packets))
-    assert of_type(events, "values", "values") == [pytest.approx(REAL_VALUES)]
+    assert [(line["raw"], line["values"]) for line in of_type(events, "values")] == [
+        ([-128, 3, 14, 127], None)
+    ]
     assert events[-1]["dropped"] == 1
 
 

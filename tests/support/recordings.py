@@ -8,8 +8,7 @@ from hostcam.packets import Console, Link, Video
 from hostcam.recording.checkpoints import CheckpointTimer
 from hostcam.recording.reader import Recording
 from hostcam.recording.writer import PacketWriter
-from hostcam.session.settings import Settings
-from tests.support.samples import HEADER, VALUES, jpeg
+from tests.support.samples import HEADER, VALUES, jpeg, new_pipeline
 from tests.support.stream import boxes
 
 START_NS = 1_800_000_000 * 10**9
@@ -39,7 +38,7 @@ def write(path, packets, noted=True):
     with open(path, "wb") as file:
         writer, pipeline, checkpoints = (
             PacketWriter(file, START_NS),
-            Settings().pipeline(),
+            new_pipeline(),
             CheckpointTimer(),
         )
         for packet in packets:

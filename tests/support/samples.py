@@ -9,7 +9,9 @@ import numpy as np
 
 from hostcam.packets import Console, Link
 from hostcam.render import jsonl
-from hostcam.session.settings import Settings
+from hostcam.session.options import Options
+from hostcam.session.pipeline import Pipeline
+from hostcam.session.settings import load_settings
 
 BOOT = b"[BOOT] reset: reset pin\r\n"
 HEADER = b"out[0] out shape=1x84x1344x1 bytes=112896 scale=0.004123 zp=-128\r\n"
@@ -18,8 +20,13 @@ REAL_VALUES = [0, 0.540113, 0.585466, 1.051365]
 RATE = b"[RATE] cap=60fps enc=59fps tx=59fps enc_ms=16\r\n"
 
 
-def events_of(packets, **settings):
-    pipeline = Settings(**settings).pipeline()
+def new_pipeline(**options):
+    settings = load_settings(Options(**options))
+    return Pipeline(settings.hints, settings.decoding)
+
+
+def events_of(packets, **options):
+    pipeline = new_pipeline(**options)
     events = [event for packet in packets for event in pipeline.feed(packet)]
     return [*events, *pipeline.finish(), pipeline.summary]
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from hostcam.decoding.options import DecodeOptions
-from hostcam.decoding.results import Decoding
-from hostcam.events import Finding, Pass, Result
-from hostcam.findings.passes import PassFindings
+from hostcam.events import Finding, Pass, Result, Statistics
 from hostcam.packets import Notice
+from hostcam.protocol.console.description import Hints
+from hostcam.session.pipeline import Pipeline
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 
@@ -41,9 +41,8 @@ def picture(width, height):
 
 
 def analyse(events, **options):
-    options = DecodeOptions(**options)
-    analysers = PassFindings(options).check, Decoding(options).check
-    return [made for event in events for analyser in analysers for made in analyser(event)]
+    analysed = Pipeline(Hints(), DecodeOptions(**options)).analyse(events)
+    return only(Finding | Notice | Result | Statistics, analysed)
 
 
 def only(kind, events):

@@ -1,14 +1,16 @@
 """The passes that are worth comparing, and why the others are not."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from hostcam import limits
 from hostcam.checks.compare.inputs import held_shape
 from hostcam.checks.compare.shapes import turned
+from hostcam.checks.compare.verdict import Comparison
 from hostcam.events import DamagedPass, Described, Event, Finding, Pass
-from hostcam.models.tflite import picture_shape
+from hostcam.tensors.pictures import picture_shape
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 _MOST_VALUES = 8 * limits.MIB  # a comparison holds each of them some thirty times, as floats
@@ -85,6 +87,15 @@ class Evidence:
         )
         return next((reason for reason in reasons if self._left_out[reason]), no_passes)
 
+    def with_board_fault(self, comparison: Comparison) -> Comparison:
+        """The passes before a crash may match, but the board that crashed is not right."""
+        if not (self._board_fault and self.passes):
+            return comparison
+        if comparison.verdict != "match":
+            return replace(comparison, notes=(*comparison.notes, self._board_fault))
+        text = f"The passes that came match, but then the board failed. {self._board_fault}"
+        return replace(comparison, verdict="inconclusive", text=text)
+
     @property
     def omissions(self) -> list[str]:
         return [f"Passes left out: {count:,}. {why}" for why, count in self._left_out.items()]
@@ -95,7 +106,7 @@ class Evidence:
             self._left_out["The board's description changed, so the comparison ends there."] += 1
             self.is_complete = True
             return
-        self.described = specs
+        self.described, self._board_fault = specs, ""
         self.passes.append(one)
         self.positions.append(self._finished)
         self.before.append(self._last if self._last and self._specs(self._last) == specs else None)
@@ -109,7 +120,7 @@ class Evidence:
 
 def _is_flat(given: Tensor) -> bool:
     values = np.nan_to_num(given.values).astype(float)
-    if not (shape := picture_shape(given.spec.memory_shape)):
+    if not (shape := picture_shape(given.spec)):
         return bool(values.size > 1 and values.min() == values.max())
     colours = turned(values, held_shape(given.spec)).reshape(-1, shape[2])
     low, high = given.spec.real_range or (0, 1 if given.spec.is_float else 255)

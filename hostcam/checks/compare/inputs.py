@@ -7,7 +7,7 @@ import numpy as np
 
 from hostcam.checks.compare.shapes import sides, turned
 from hostcam.checks.compare.verdict import Cause
-from hostcam.models.tflite import picture_shape
+from hostcam.tensors.pictures import picture_shape
 from hostcam.tensors.spec import Array, Shape, Tensor, TensorSpec
 
 Span = tuple[float, float]
@@ -95,8 +95,8 @@ class Feed:
 
 def held_shape(spec: TensorSpec) -> Shape:
     """An input's shape without axes of 1, and with its colours last."""
-    shape = picture_shape(spec.memory_shape)
-    return shape if shape and shape[2] > 1 else sides(spec)
+    shape = picture_shape(spec)
+    return shape[:3] if shape and shape[2] > 1 else sides(spec)
 
 
 def feeds(board: TensorSpec, model: TensorSpec) -> list[Feed]:

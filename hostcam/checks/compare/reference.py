@@ -34,7 +34,7 @@ class AgainstReference:
             return another_model(board, [tensor.spec for tensor in self._first], self._path.name)
         passes, run = _paired(evidence, saved)
         if not passes:
-            return Comparison("inconclusive", None, f"{self._path} ends before a pass of use.")
+            return Comparison("inconclusive", None, f"{self._path} ends before a usable pass.")
         notes = ["One reference shows no noise, so the limits are assumed ones."]
         # A runtime's bare integers mean what the board's do.
         for position, tensor in enumerate(run[0]):

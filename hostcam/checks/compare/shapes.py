@@ -36,7 +36,7 @@ def turned(array: Array, shape: Shape) -> Array:
 
 def listed(specs: Sequence[TensorSpec]) -> str:
     shown = [format_shape(spec.memory_shape) for spec in specs[:_MOST_SHOWN]]
-    return ", ".join(shown + ["..."] * (len(specs) > len(shown)))
+    return ", ".join(shown) + (", ..." if len(specs) > len(shown) else "")
 
 
 def another_model(board: Sequence[TensorSpec], host: Sequence[TensorSpec], name: str) -> Comparison:

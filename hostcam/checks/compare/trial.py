@@ -58,7 +58,7 @@ class Trial:
         assert order
         self._numbers = [one.number for one in passes]
         self._sent = [[one.outputs[at] for at in order] for one in passes]
-        reading = Decoding(options).reading(Pass(0, 0, tuple(runs[0][0]), passes[0].input))
+        reading = Decoding(options).read(Pass(0, 0, tuple(runs[0][0]), passes[0].input))
         self._reading = reading if reading and not reading.obstacle else None
         self.ruler = Ruler([one.spec for one in self._sent[0]], host, runs[0][0], self._reading)
         self.board = self.ruler.rows(self._sent)

@@ -1,24 +1,23 @@
-from typing import Any
+from dataclasses import replace
 
 import click
 
-from hostcam.cli import options
+from hostcam.cli import options as shared
 from hostcam.cli.output import tell
-from hostcam.cli.tensor_options import tensor_options
-from hostcam.cli.watch import watch
-from hostcam.session.wiring import sources
-from hostcam.sources.uvc import Mode
+from hostcam.cli.watch import Display, display_options, watch
+from hostcam.session.kinds import Kind
+from hostcam.session.options import Options
 
 
 @click.command("demo")
-@options.video
-@options.baud
-@options.recording
-@options.showing
-@tensor_options
-def command(
-    video: str, size: tuple[int, int] | None, fps: float | None, baud: int, **rest: Any
-) -> None:
+@click.option(
+    "--video", type=click.Choice(["auto", "none"]), default="auto", help="With or without video."
+)
+@shared.recording
+@display_options
+@shared.results
+@shared.as_options
+def command(options: Options, display: Display) -> None:
     """`monitor` on a simulated board.
 
     \b
@@ -27,8 +26,8 @@ def command(
     """
     from hostcam.demo.board import LABELS_FILE, simulated_board
 
-    rest["labels"] = rest["labels"] or LABELS_FILE
     tell("This board is simulated.")
     with simulated_board() as (console, stream):
-        video = stream if video in ("auto", "usb") else video
-        watch(sources(console, video, baud, Mode(size, fps)), "SIMULATED", **rest)
+        video = stream if options.video == "auto" else "none"
+        options = replace(options, video=video, labels=options.labels or LABELS_FILE)
+        watch(console, options, Kind.PORT, display, "SIMULATED")

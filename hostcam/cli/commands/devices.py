@@ -48,4 +48,4 @@ def _as_lines(device: "Attached") -> list[str]:
     lines = ["  ".join(filter(None, [*heading, _STATES[device.state]]))]
     lines += [f"  port    {port}" for port in device.ports]
     lines += [f"  camera  {camera}" for camera in device.cameras]
-    return lines + ["  stream  --video usb"] * device.stream
+    return [*lines, "  stream  --video usb"] if device.stream else lines

@@ -1,33 +1,26 @@
-import math
 from pathlib import Path
-from typing import Any
 
 import click
 
-from hostcam.cli import options
+from hostcam.cli import options as shared
 from hostcam.cli.output import tell
-from hostcam.cli.progress import progress_bar
-from hostcam.cli.tensor_options import tensor_options
+from hostcam.cli.sessions import opened, progress_bar
 from hostcam.errors import UsageError
+from hostcam.files import refuse_to_overwrite
+from hostcam.session.kinds import Kind
+from hostcam.session.options import Options
 
 
 @click.command("export")
-@click.argument("session", type=click.Path(allow_dash=True))
+@click.argument("source", metavar="SESSION", type=click.Path(allow_dash=True))
 @click.argument("out", type=click.Path())
-@options.since
-@click.option("--to", "until", type=options.Time(), help="Stop at this time.")
+@shared.since
+@click.option("--to", "until", type=shared.time, help="Stop at this time.")
 @click.option("--annotate", is_flag=True, help="Draw the results on the pictures.")
-@options.force
-@tensor_options
-def command(
-    session: str,
-    out: str,
-    since: float | None,
-    until: float | None,
-    annotate: bool,
-    force: bool,
-    **settings: Any,
-) -> None:
+@shared.force
+@shared.tensors
+@shared.as_options
+def command(source: str, out: str, annotate: bool, options: Options) -> None:
     """Write a recording or a saved log in another format.
 
     OUT's ending chooses it:
@@ -44,30 +37,22 @@ def command(
     Example:
       hostcam export run.mcap frames/ --from 10 --to 1:30 --annotate
     """
-    from hostcam.export import formats
-    from hostcam.session.offline import SavedSession
-    from hostcam.session.settings import Settings
+    from hostcam.export.formats import FORMATS, PICTURE_FORMATS, format_of
+    from hostcam.export.staging import staged
 
-    ending, path, until = formats.format_of(out), Path(out), math.inf if until is None else until
-    if annotate and ending not in formats.PICTURE_FORMATS:
+    ending = format_of(out)
+    if annotate and ending not in PICTURE_FORMATS:
         raise UsageError("--annotate draws on pictures.", "Export to a folder or an .mkv.")
-    if since is not None and since > until:
-        raise UsageError("--from is later than --to.")
-    saved = SavedSession.open(session)
-    if not saved.recording and (since or until < math.inf):
-        raise UsageError(f"{session} is a console log, which has no times for --from and --to.")
-    options.refuse_to_overwrite(path, force, session)
-    pipeline = Settings(**settings).pipeline()
-    with progress_bar("Exporting") as progress:
-        items: formats.Items = saved.events(pipeline, progress, since, until)
-        if ending == ".txt":  # which needs no parsing
-            items = saved.console(progress, since, until)
-        elif annotate:
-            from hostcam.export.pictures import annotated
+    refuse_to_overwrite(Path(out), options.force, source)
+    with (
+        opened(source, options, Kind.LOG | Kind.RECORDING) as session,
+        progress_bar("Exporting", session),
+        staged(Path(out)) as draft,
+    ):
+        if annotate:
+            from hostcam.export.annotated import annotated  # loads OpenCV
 
-            items = annotated(items)
-        try:
-            formats.export(items, path, ending)
-        finally:
-            tell(*saved.source.flaws)
+            PICTURE_FORMATS[ending](annotated(session), draft)
+        else:
+            FORMATS[ending](session, draft)
     tell(f"Wrote {out}")

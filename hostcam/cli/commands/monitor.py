@@ -1,30 +1,22 @@
-from typing import Any
-
 import click
 
-from hostcam.cli import fail_on, options
-from hostcam.cli.tensor_options import tensor_options
-from hostcam.cli.watch import ask_link_key, watch
-from hostcam.session.wiring import sources
-from hostcam.sources.uvc import Mode
+from hostcam.cli import options as shared
+from hostcam.cli.fail_on import fail_on_option
+from hostcam.cli.watch import Display, display_options, watch
+from hostcam.session.kinds import Kind
+from hostcam.session.options import Options
 
 
 @click.command("monitor")
-@options.source
-@options.video
-@options.baud
-@options.recording
-@options.showing
-@fail_on.option
-@tensor_options
-def command(
-    source: str | None,
-    video: str,
-    size: tuple[int, int] | None,
-    fps: float | None,
-    baud: int,
-    **rest: Any,
-) -> None:
+@shared.source
+@shared.video
+@shared.baud
+@shared.recording
+@display_options
+@fail_on_option
+@shared.tensors
+@shared.as_options
+def command(source: str | None, options: Options, display: Display) -> None:
     """The live dashboard: picture, tensors, values and console.
 
     SOURCE is a serial port or pyserial URL, a saved log, a recording, or - for standard input.
@@ -34,4 +26,4 @@ def command(
     Example:
       hostcam monitor /dev/ttyACM0 --log run.mcap
     """
-    watch(sources(source, video, baud, Mode(size, fps), ask_link_key()), **rest)
+    watch(source, options, Kind.CONSOLES, display, "hostcam")

@@ -1,31 +1,28 @@
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
 import click
 
-from hostcam.cli import fail_on, options
-from hostcam.cli.tensor_options import tensor_options
-from hostcam.cli.watch import wants_dashboard, watch
+from hostcam.cli import options as shared
+from hostcam.cli.fail_on import fail_on_option
+from hostcam.cli.watch import Display, display_options, watch
+from hostcam.session.kinds import Kind
+from hostcam.session.options import Options
 
 
 @click.command("replay")
-@click.argument("session", type=options.FILE)
-@click.option(
-    "--speed", type=options.POSITIVE, default=1, metavar="X", help="Times the recorded pace."
-)
-@options.since
-@options.showing
-@fail_on.option
-@tensor_options
-def command(session: Path, speed: float, since: float | None, **rest: Any) -> None:
+@click.argument("source", metavar="SESSION", type=click.Path())
+@click.option("--speed", type=float, default=1, metavar="X", help="Times the recorded pace.")
+@shared.since
+@display_options
+@fail_on_option
+@shared.tensors
+@shared.as_options
+def command(source: str, options: Options, display: Display) -> None:
     """`monitor` on a recording, with pause, step and seek.
 
     \b
     Example:
       hostcam replay run.mcap --speed 2 --from 1:30
     """
-    from hostcam.recording.playback import Player
-    from hostcam.recording.reader import Recording
-
-    hold = wants_dashboard(rest["plain"], rest["as_json"], rest["quiet"])
-    watch([Player(Recording(session), speed, since, hold)], "REPLAY", since=since, **rest)
+    options = replace(options, waits_at_end=display.is_dashboard)
+    watch(source, options, Kind.RECORDING, display, "REPLAY")

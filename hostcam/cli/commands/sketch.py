@@ -1,16 +1,15 @@
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from hostcam import signals
-from hostcam.cli import options
+from hostcam.cli import options as shared
 from hostcam.cli.output import tell
 from hostcam.device import files
 from hostcam.errors import HostcamError, UsageError
+from hostcam.files import refuse_to_overwrite
 
 
 @click.command("sketch")
@@ -21,7 +20,7 @@ from hostcam.errors import HostcamError, UsageError
     default="neuro-n6",
     help="What runs the model. [neuro-n6]",
 )
-@click.option("--model", type=options.FILE, help="A quantised .tflite or .onnx file.")
+@click.option("--model", type=shared.FILE, help="A quantised .tflite or .onnx file.")
 @click.option(
     "--aspect",
     type=click.Choice(list(files.ASPECTS), case_sensitive=False),
@@ -35,8 +34,16 @@ from hostcam.errors import HostcamError, UsageError
     help="The sensor and its carrier board. [ov5640]",
 )
 @click.option("--with-input", is_flag=True, help="Also send the exact pixels that the NPU saw.")
-@options.force
-def command(folder: Path, runtime: str, force: bool, **neuro_n6: Any) -> None:
+@shared.force
+def command(
+    folder: Path,
+    runtime: str,
+    model: Path | None,
+    aspect: str,
+    camera: str,
+    with_input: bool,
+    force: bool,
+) -> None:
     """Write the board's side: code that sends whole tensors.
 
     For the Neuro N6, DIR gets an Arduino sketch, its one header and a copy of the model.
@@ -48,17 +55,17 @@ def command(folder: Path, runtime: str, force: bool, **neuro_n6: Any) -> None:
       hostcam sketch src --runtime nnom
     """
     if runtime == "nnom":
-        _refuse_options(neuro_n6)
+        _refuse_options("model", "aspect", "camera", "with_input")
         _write(folder, files.nnom(folder), force)
         tell("Include it, and call hostcam_send() after model_run(), as its first lines show.")
-    elif neuro_n6["model"] is None:
+    elif model is None:
         raise UsageError("The sketch needs a model.", "Add --model FILE, a .tflite or .onnx file.")
     else:
-        _write(folder, files.neuro_n6(folder, **neuro_n6), force)
+        _write(folder, files.neuro_n6(folder, model, aspect, camera, with_input), force)
         tell("Upload it with the Arduino IDE, close its Serial Monitor, and run `hostcam monitor`.")
 
 
-def _refuse_options(names: Iterable[str]) -> None:
+def _refuse_options(*names: str) -> None:
     for name in names:
         if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
             raise UsageError(
@@ -71,7 +78,7 @@ def _write(folder: Path, contents: files.Files, force: bool) -> None:
     for path in contents:
         if path.is_dir():
             raise HostcamError(f"{path} is a folder.", "Move it away, or choose another DIR.")
-        options.refuse_to_overwrite(path, force)
+        refuse_to_overwrite(path, force)
     with signals.uninterrupted():
         folder.mkdir(parents=True, exist_ok=True)
         for path, content in contents.items():

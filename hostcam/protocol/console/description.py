@@ -29,6 +29,8 @@ class Hints:
 
 
 class Description:
+    """The tensors of the model that is running, as far as they are known."""
+
     def __init__(self, hints: Hints) -> None:
         self._hints = hints
         self._specs: dict[tuple[str, int], TensorSpec] = {}

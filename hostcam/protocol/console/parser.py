@@ -16,14 +16,18 @@ from hostcam.protocol.console.dialects.plotter import Plotter
 from hostcam.protocol.console.dialects.rknn import Rknn
 from hostcam.protocol.console.dialects.st_cube import StCube
 from hostcam.protocol.console.dialects.st_n6 import StN6
-from hostcam.protocol.console.lines import LineSplitter
+from hostcam.protocol.console.lines import PREVIEW_BYTES, LineSplitter
 from hostcam.protocol.console.samples import SampleFilter
 from hostcam.protocol.console.value_lines import Run, split_runs
 from hostcam.protocol.neuro_n6 import firmware
+from hostcam.protocol.neuro_n6.interruptions import Interruptions
 from hostcam.tensors.spec import TensorSpec
 
 # The first to take a line has it, so the plotter, which is the least particular, comes last.
 DIALECTS: tuple[type[Dialect], ...] = (Inspection, Nnom, Rknn, StCube, StN6, EdgeImpulse, Plotter)
+
+# Stands in a .txt export where the recording has a gap. What was described before may not hold.
+LOSS_MARK = "<hostcam: part of the console is lost here>"
 
 _DAMAGED_VALUES = re.compile(r"-?\d+(?:[ -]+\d+)+[ -]*")
 _ESP_IDF_PREFIX = re.compile(r"[EWIDV] \([\d:.]{1,20}\) (?P<tag>[^:]{1,40}): (?=.)")
@@ -32,10 +36,13 @@ _WHOLE_END = re.compile(r"(?:[)\]]|zp=-?\d+,? scale=\d+\.\d{6}|:\s*\d+\.\d{5,6})
 
 
 class ConsoleParser:
+    """Cuts the bytes into lines. Each is a value line, an `@hc` line, a dialect's, or text."""
+
     def __init__(self, description: Description) -> None:
         self.damaged_lines = 0
         self._description = description
         self._splitter = LineSplitter()
+        self._interruptions = Interruptions()
         self._levels = firmware.Levels()
         self._dialects = [dialect() for dialect in DIALECTS]
         self._passes = passes.PassAssembler(description)
@@ -46,22 +53,25 @@ class ConsoleParser:
 
     @property
     def unfinished(self) -> str:
-        return self._splitter.unfinished.decode(errors="replace").rstrip()
+        line = self._interruptions.fragment[:PREVIEW_BYTES] + self._splitter.unfinished
+        return line.decode(errors="replace").rstrip()
 
     def feed(self, t: float, data: bytes, starts_line: bool = False) -> Iterator[Event]:
         for block in self._splitter.feed(data, starts_line):
             if block.too_long:
+                self._interruptions.fragment.clear()
                 yield Skipped(t, f"A line is longer than the limit of {limits.LINE_BYTES:,} bytes.")
-            elif block.may_lack_start:
-                yield from self._first_line(t, block.text.decode(errors="replace").rstrip())
-            else:
-                for run in split_runs(block.text):
+            for text, may_lack_start in self._interruptions.lift(block.text, block.may_lack_start):
+                if may_lack_start:
+                    yield from self._first_line(t, text.decode(errors="replace").rstrip())
+                    continue
+                for run in split_runs(text):
                     yield from self._text(t, run.text) if run.rows is None else self._values(t, run)
 
     def close(self, t: float, cut_off: bool) -> Iterator[Event]:
         """Ends the connection. An unfinished line is only text if its numbers may be cut."""
         line = self.unfinished
-        self._splitter.is_neuro_n6 |= bool(firmware.SIGNATURE.search(line.encode()))
+        self._interruptions.is_neuro_n6 |= firmware.has_signature(line)
         if line.startswith(passes.PREFIX):
             # Its checksum shows whether it is whole. An editor may have dropped the last newline.
             yield from self._pass_line(t, line, count_damage=cut_off)
@@ -102,12 +112,15 @@ class ConsoleParser:
         except LimitError as error:
             meaning = [Skipped(t, error.cause)]
         if meaning is None:
-            self.damaged_lines += count_damage
+            if count_damage:
+                self.damaged_lines += 1
         elif meaning:
             yield from self._events(t, meaning)
             self._dialect_has_listed = False  # the end of a pass ends its list
 
     def _line(self, t: float, line: str) -> Iterator[Event]:
+        if LOSS_MARK in line:
+            self._description.forget()
         # The sketch may have left a line of its own unfinished.
         start = line.find(passes.PREFIX)
         if start == 0 or (start > 0 and passes.has_checksum(line)):
@@ -135,7 +148,7 @@ class ConsoleParser:
         yield self._log(t, line)
 
     def _log(self, t: float, line: str) -> Log:
-        return Log(t, line, self._levels.of(line) if self._splitter.is_neuro_n6 else "info")
+        return Log(t, line, self._levels.of(line) if self._interruptions.is_neuro_n6 else "info")
 
     def _end_dialects_list(self, t: float) -> list[Event]:
         is_open, self._dialect_has_listed = self._dialect_has_listed, False
@@ -143,7 +156,7 @@ class ConsoleParser:
 
     def _is_aside(self, line: str, tag: str | None) -> bool:
         """Whether another task printed the line, so that the speaker may not have finished."""
-        from_firmware = self._splitter.is_neuro_n6 and firmware.LINE_START.match(line.encode())
+        from_firmware = self._interruptions.is_neuro_n6 and firmware.LINE_START.match(line.encode())
         return bool(from_firmware) or tag not in (None, self._speaker_tag)
 
     def _interrupt(self, t: float) -> Iterator[Event]:

@@ -23,7 +23,7 @@ _END = re.compile(r"end (\d{1,18})(?: |$)")
 _NPU_TIME = re.compile(r" npu_ms=(\d{1,9}(?:\.\d+)?)(?: |$)")
 _SIZE, _PLACE = r"([1-9]\d{0,5})", r"(-?\d{1,6})"
 _VIEW = re.compile(rf"view {_SIZE}x{_SIZE} (?:.* )?window={_PLACE},{_PLACE},{_SIZE},{_SIZE}(?: |$)")
-_PIECE_OVERHEAD_BYTES = 100
+_PIECE_OVERHEAD_BYTES = 100  # what Python spends on any piece, so that tiny ones are bounded too
 
 
 def has_checksum(line: str) -> bool:
@@ -40,12 +40,15 @@ class _Gathering:
 
 
 class PassAssembler:
+    """Gathers the pieces of one pass at a time, and gives it out only if all of it has come."""
+
     def __init__(self, description: Description) -> None:
         self._description = description
         self._view: View | None = None
         self._pass: _Gathering | None = None
         self._between_passes = False  # has been seen at least once on this connection
         self._npu_error = False
+        self._before_shortening: tuple[TensorSpec, ...] = ()  # the list, if the latest was shorter
         self._list_is_whole = False  # no line has been damaged since out[0] was described
 
     def note_npu_error(self) -> None:
@@ -68,7 +71,8 @@ class PassAssembler:
             self._view = View(width, height, (x, y, size[0], size[1]))
         elif body.startswith(("in[", "out[")) and (spec := parse_header(body)):
             self._between_passes = True
-            self._list_is_whole |= spec.key == "out[0]"
+            if spec.key == "out[0]":
+                self._list_is_whole, self._before_shortening = True, ()
             return [spec]
         return []
 
@@ -90,6 +94,12 @@ class PassAssembler:
         gathering, offset = self._pass, int(found[4])
         assert gathering
         spec = self._description.get(found[2], int(found[3]))
+        if spec is None and found[2] == "out" and self._before_shortening:
+            # The output is still there, so its lines had only been lost.
+            for known in self._before_shortening:
+                yield from self._description.learn(t, known)
+            self._before_shortening = ()
+            spec = self._description.get(found[2], int(found[3]))
         if spec is None or gathering.spoiled:
             gathering.spoiled |= found[2] == "out"
             return
@@ -108,7 +118,10 @@ class PassAssembler:
         # An output that was neither listed nor sent is no longer the model's.
         sent = sum(spec.io == "out" for spec in self._pass.pieces)
         if self._list_is_whole and not self._pass.spoiled and sent == self._description.listed:
-            yield from self._description.end_list(t)
+            known = self._description.tensors
+            if shortened := self._description.end_list(t):
+                self._before_shortening = known
+                yield from shortened
         tensors = self._tensors(self._pass)
         if not tensors:
             yield from self._give_up(t)

@@ -9,7 +9,7 @@ from hostcam.protocol.console.value_lines import Run, stretches
 from hostcam.tensors.spec import Array, TensorSpec
 
 _SKETCH_WIDTH = 4  # how many bytes the inspection sketch prints
-_HABIT_LINES = 3
+_HABIT_LINES = 3  # two lines can be alike by chance, or be damaged alike
 
 
 class SampleFilter:
@@ -88,7 +88,7 @@ class SampleFilter:
 
     def _accept(self, t: float, rows: Array, spec: TensorSpec | None) -> Iterator[Values]:
         count, width = rows.shape
-        self._streak = count + self._streak * (width == self._width)
+        self._streak = self._streak + count if width == self._width else count
         self.in_step, self._width, self._odd_width = True, width, 0
         raw = rows.astype(np.int8)
         if spec:

@@ -1,17 +1,15 @@
 """The records of a sketch's post-processor into a prediction. Positions are u16 fractions."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from hostcam.predictions import Box, Detection, Keypoint, Prediction, Score
+from hostcam.predictions import Box, Detection, Keypoint, Namer, Prediction, Score, best_first
 from hostcam.protocol.neuro_n6 import records
 from hostcam.protocol.neuro_n6.records import Record
 from hostcam.tensors.spec import Array
-
-Namer = Callable[[int], str]
 
 _FAR_EDGE, _FULL_SCORE = 65535, 255
 _BOX, _KEYPOINT, _BONE = struct.Struct("<4H2B"), struct.Struct("<2B2HB"), struct.Struct("<2Bx")
@@ -25,11 +23,10 @@ def read_prediction(found: list[tuple[int, bytes]], name: Namer) -> Prediction |
         # Several post-processors send only their time when they have found nothing.
         return Prediction(detections=()) if Record.INFERENCE_TIME in kinds else None
     keypoints, bones = _pose(found)
-    top = (one for value in _values(found, Record.IMAGE_CLASSES) for one in _classes(value, name))
+    classes = _values(found, Record.IMAGE_CLASSES)
+    top = best_first(score for value in classes for score in _classes(value, name))
     return Prediction(
-        top=tuple(sorted(top, key=lambda one: -one.score))
-        if Record.IMAGE_CLASSES in kinds
-        else None,
+        top=top if Record.IMAGE_CLASSES in kinds else None,
         detections=_detections(found, name) if Record.BOXES in kinds else None,
         keypoints=keypoints if Record.KEYPOINTS in kinds else None,
         bones=bones,

@@ -3,10 +3,11 @@
 import hmac
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from hostcam.errors import UsageError
+from hostcam.events import Controls, Tunable
 from hostcam.protocol.neuro_n6 import records
 
 _KINDS = ("int", "float", "bool")
@@ -24,29 +25,6 @@ CAMERA_CHOICES = {
     "gain": "auto, or a factor from 1 to 255",
     "white_balance": "auto or off",
 }
-
-
-@dataclass(frozen=True)
-class Tunable:
-    id: int
-    name: str
-    kind: str
-    low: float
-    high: float
-    value: float
-
-
-@dataclass(frozen=True)
-class Controls:
-    """An event: the board's announcement, when it first comes or has changed."""
-
-    t: float
-    tunables: tuple[Tunable, ...] | None = None  # None until announced
-    camera: tuple[str, ...] | None = None
-
-    @property
-    def values(self) -> dict[str, float]:
-        return {tunable.name: tunable.value for tunable in self.tunables or ()}
 
 
 @dataclass(frozen=True)
@@ -76,7 +54,7 @@ def read_tunables(value: bytes) -> Iterator[Tunable]:
         position += _TUNABLE_RANGE.size
         if kind < len(_KINDS):
             is_float = _KINDS[kind] == "float"
-            low, high, now = (one / _FLOAT_STEPS if is_float else one for one in numbers)
+            low, high, now = (steps / _FLOAT_STEPS if is_float else steps for steps in numbers)
             yield Tunable(number, name, _KINDS[kind], low, high, now)
 
 
@@ -89,18 +67,21 @@ def answer(challenge: bytes, key: str) -> bytes:
     return b"KEY0" + hmac.digest(secret, b"N6LINK1" + challenge, "sha256")
 
 
-def split_assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.rpartition("=")
-    if not (name and equals and value):
-        raise UsageError(f"{text} is not NAME=VALUE.", "`hostcam set` alone lists the names.")
-    return name.strip(), value.strip()
+def split_assignments(texts: Iterable[str]) -> dict[str, str]:
+    wanted = {}
+    for text in texts:
+        name, equals, value = text.rpartition("=")
+        if not (name and equals and value):
+            raise UsageError(f"{text} is not NAME=VALUE.", "`hostcam set` alone lists the names.")
+        wanted[name.strip()] = value.strip()
+    return wanted
 
 
-def plan(controls: Controls, assignments: Sequence[str]) -> Change:
-    """The commands for NAME=VALUE texts. One wrong text refuses all."""
+def plan(controls: Controls, wanted: dict[str, str]) -> Change:
+    """The commands that set each name to what its text says. One wrong text refuses all."""
     tunables = {tunable.name: tunable for tunable in controls.tunables or ()}
     commands, expected, camera = [], {}, {}
-    for name, text in dict(map(split_assignment, assignments)).items():
+    for name, text in wanted.items():
         if tunable := tunables.get(name):
             steps = _FLOAT_STEPS if tunable.kind == "float" else 1
             number = round(_tunable_value(tunable, text) * steps)
@@ -111,7 +92,9 @@ def plan(controls: Controls, assignments: Sequence[str]) -> Change:
         else:
             names = ", ".join([*tunables, *(controls.camera or ())]) or "nothing"
             raise UsageError(f"The board has no value named {name}.", f"It offers: {names}.")
-    return Change(commands + [_camera_command(camera)] * _CAMERA_REPEATS * bool(camera), expected)
+    if camera:
+        commands += [_camera_command(camera)] * _CAMERA_REPEATS
+    return Change(commands, expected)
 
 
 def _tunable_value(tunable: Tunable, text: str) -> float:

@@ -49,13 +49,14 @@ CRASH_DUMP = re.compile(r"=== \[ERRDUMP\] Neuro N6 (?P<fault>.{1,40}?) +tick=")
 EARLIER_CRASH = re.compile(r"\[BOOT\] .*prev crash: (?P<fault>\S+)")
 NPU_ERROR = "[NPU] ATON error"
 ASSERTION = "[ASSERT] "
+INPUT_TOO_SMALL = "[VISION] cfg.nn is "
 
 # After one of these the model gets no picture, or the host no video.
-FATAL = (
+_FATAL = (
     "[VISION] camera '",
     "[VISION] no camera ",
     "[VISION] not enough memory",
-    "[VISION] cfg.nn is ",
+    INPUT_TOO_SMALL,
     "[VISION] the encoder line buffer",
     "[NN] the camera",
     "[NNSNAP] ",
@@ -64,7 +65,7 @@ FATAL = (
     "[EthernetN6] video consumer task",
     "[hostcam] The model's input",
 )
-_ERRORS = (*FATAL, "[VISION] ", "[NeuroN6] ", NPU_ERROR, ASSERTION)
+_ERRORS = (*_FATAL, "[VISION] ", "[NeuroN6] ", NPU_ERROR, ASSERTION)
 # These go before the errors, some of whose tags they share.
 _WARNINGS = (
     "[VISION WARN] ",
@@ -90,6 +91,17 @@ _WARNINGS = (
 )
 _DUMP_TAGS = ("SCB]", "CLK]", "HAL]", "DCMIPP]", "CSI]", "CSIDEC]", "APP]", "DBG]", "STK+")
 _DUMP_LINES = ("PC=", *(f"[{tag}" for tag in _DUMP_TAGS))
+
+
+def has_signature(line: str) -> bool:
+    return "[" in line and bool(SIGNATURE.search(f"{line}\n".encode()))
+
+
+def fatal_notice(line: str) -> str | None:
+    """The words by which the line is known, if it is one of the fatal notices."""
+    if line.startswith(_WARNINGS):
+        return None
+    return next((start for start in _FATAL if line.startswith(start)), None)
 
 
 class Levels:

@@ -18,7 +18,8 @@ from hostcam.protocol.neuro_n6 import records
 
 MAGIC = b"DNV0"
 _HEADER = struct.Struct("<4s4I")  # magic, id, length of the records and of the JPEG, flags
-_SMALLEST_JPEG = 200
+_SMALLEST_JPEG = 200  # as the vendor's own viewer has it
+_SEARCHED_RECORD_BYTES = 4096  # the passphrase rides in a short frame of its own
 _MOST_INNER_MAGICS = 256  # keeps the work linear on a stream made of nothing else
 
 
@@ -146,7 +147,9 @@ class FrameParser:
             return False
         if inner.end == outer.end or self._buffer.startswith(MAGIC, inner.end, outer.end):
             return True
-        block = self._bytes(start + _HEADER.size, min(inner.picture, outer.end, start + 4096))
+        block = self._bytes(
+            start + _HEADER.size, min(inner.picture, outer.end, start + _SEARCHED_RECORD_BYTES)
+        )
         return any(kind == records.Record.ACCESS_POINT for kind, _ in records.walk(block))
 
     def _magics(self, start: int, end: int) -> Iterator[int]:

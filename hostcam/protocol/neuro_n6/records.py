@@ -71,7 +71,7 @@ def text(value: bytes) -> str:
 class Scrubber:
     """Removes the WiFi passphrase, before a block becomes part of any packet."""
 
-    _SHORTEST = 8
+    _SHORTEST = 8  # as WPA2 has it
 
     def __init__(self) -> None:
         self._passphrase = b""

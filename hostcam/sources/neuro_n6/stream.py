@@ -10,7 +10,7 @@ from hostcam.protocol.neuro_n6.frames import FrameParser
 from hostcam.protocol.neuro_n6.records import Scrubber
 from hostcam.sources.base import Device
 
-WAIT_S = 0.1
+WAIT_S = 0.1  # for data. It is also how long a command or a stop may have to wait
 
 
 class BoardStream(Device):
@@ -37,15 +37,10 @@ class BoardStream(Device):
         """Whether all that was transmitted has reached the board, as far as the link can tell."""
         return True
 
-    def send(self, commands: Iterable[bytes]) -> threading.Event:
-        """The event is set once the board has them all. It never is if the link drops first."""
+    def send_commands(self, commands: Iterable[bytes]) -> threading.Event:
         delivered = threading.Event()
         self._outbox.extend([*commands, delivered])
         return delivered
-
-    @property
-    def stream(self) -> "BoardStream":
-        return self
 
     def open(self) -> None:
         self.open_link()

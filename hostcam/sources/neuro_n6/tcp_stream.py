@@ -10,21 +10,20 @@ from urllib.parse import urlsplit
 
 from hostcam.errors import AbsentError, HostcamError, UsageError
 from hostcam.packets import Clock, Packet, Video
-from hostcam.protocol.neuro_n6 import commands as controls
-from hostcam.protocol.neuro_n6 import records
+from hostcam.protocol.neuro_n6 import commands, records
 from hostcam.protocol.neuro_n6.frames import pack_frame
 from hostcam.sources.neuro_n6.stream import WAIT_S, BoardStream
 
 KEY_VARIABLE = "HOSTCAM_LINK_KEY"
 _DEFAULT_PORT = 5000
-_CONNECT_S = 2.5
-_GREETING_S = 1.5
+_CONNECT_S = 2.5  # room for one lost SYN, and less than a session waits for its readers
+_GREETING_S = 1.5  # a board sends something at least once a second
 _NO_KEY = "the board asks for a link key"
 _WRONG_KEY = "the board refused the link key"
 
 
 class TcpStream(BoardStream):
-    silence_s = 10.0
+    silence_s = 10.0  # as the vendor's own viewer has it
     retry_s = 0.5
 
     def __init__(self, url: str, ask_key: Callable[[], str] | None = None) -> None:
@@ -111,6 +110,6 @@ class TcpStream(BoardStream):
             return False
         if not self._key:
             raise PermissionError(_NO_KEY)
-        self.transmit(controls.answer(challenge, self._key))
+        self.transmit(commands.answer(challenge, self._key))
         self._answered = True
         return True

@@ -34,7 +34,7 @@ def boards_with_streams() -> list[UsbDevice]:
 
 
 class UsbStream(BoardStream):
-    silence_s = 5.0
+    silence_s = 5.0  # as the vendor's own viewer has it
 
     def __init__(self, usb: UsbDevice, prefer_camera: bool) -> None:
         super().__init__(f"usb:{usb.location}")

@@ -55,20 +55,20 @@ def read_plan(document: Any, padded_encoding: Padding | None = None) -> Plan:
     plan = reader(top)
     plan.view = view_of(top)
 
-    padded = [one.tile is not None and one.encoding != "compact" for one in plan.stored]
+    padded = [stored.tile is not None and stored.encoding != "compact" for stored in plan.stored]
     if padded_encoding:
         plan.notes += [] if any(padded) else [_NOT_PADDED]
         plan.stored = [
-            replace(one, encoding=padded_encoding) if is_padded else one
-            for one, is_padded in zip(plan.stored, padded, strict=True)
+            replace(stored, encoding=padded_encoding) if is_padded else stored
+            for stored, is_padded in zip(plan.stored, padded, strict=True)
         ]
-    elif any(one.tile and one.encoding is None for one in plan.stored):
+    elif any(stored.tile and stored.encoding is None for stored in plan.stored):
         plan.notes.append(_ASSUMED)
 
     specs = plan.specs
     if unscaled := [spec.key for spec in specs if spec.scale_unusable]:
         plan.notes.append(_NO_SCALE.format(", ".join(unscaled)))
-    claimed = max(sum(spec.nbytes for spec in specs), sum(one.nbytes for one in plan.stored))
+    claimed = max(sum(spec.nbytes for spec in specs), sum(stored.nbytes for stored in plan.stored))
     if claimed > limits.PASS_BYTES:
         raise LimitError(
             f"The tensors claim {claimed:,} bytes; the limit is {limits.PASS_BYTES:,}."

@@ -12,7 +12,7 @@ _RESHAPES = ("reshape_transform", "batch_flatten_transform")
 
 
 def pipeline(document: Field) -> Plan:
-    stages = sorted(document.get("plugins").items(), key=lambda one: one.get("sequence").signed())
+    stages = sorted(document.get("plugins").items(), key=lambda item: item.get("sequence").signed())
     on_mla = [stage.get("processor").text("").upper() == "MLA" for stage in stages]
     if not any(on_mla):
         raise invalid("none of its plugins has the processor MLA")
@@ -20,19 +20,19 @@ def pipeline(document: Field) -> Plan:
     refuse_batches(mla.get("config_params").get("actual_batch_size"))
 
     # A node's shape and type stay empty until a stage gives them.
-    nodes = {one.name: one for one in _split(mla, 0)}
+    nodes = {node.name: node for node in _split(mla, 0)}
     used = set()
     for stage in later:
         source = stage.get("input_nodes").items()[0].get("name").text()
         if source in nodes and (results := _follow(stage, nodes[source])):
             used.add(source)
-            used -= {one.name for one in results}
-            nodes |= {one.name: one for one in results}
-    ends = [one for name, one in nodes.items() if name not in used]
-    for one in ends:
-        if not (one.shape and one.dtype):
-            raise invalid(f"no stage after the MLA gives the shape and type of {one.name!r}")
-    return Plan(sorted(ends, key=lambda one: one.offset or 0))
+            used -= {node.name for node in results}
+            nodes |= {node.name: node for node in results}
+    ends = [node for name, node in nodes.items() if name not in used]
+    for node in ends:
+        if not (node.shape and node.dtype):
+            raise invalid(f"no stage after the MLA gives the shape and type of {node.name!r}")
+    return Plan(sorted(ends, key=lambda node: node.offset or 0))
 
 
 def _split(stage: Field, offset: int) -> Iterator[Stored]:

@@ -109,14 +109,14 @@ class Plan:
 
     @property
     def specs(self) -> tuple[TensorSpec, ...]:
-        return tuple(one.spec(self.io, index) for index, one in enumerate(self.stored))
+        return tuple(stored.spec(self.io, index) for index, stored in enumerate(self.stored))
 
     @property
     def spans(self) -> list[slice]:
         spans, end = [], 0
-        for one in self.stored:
-            start = end if one.offset is None else one.offset
-            spans.append(slice(start, end := start + one.nbytes))
+        for stored in self.stored:
+            start = end if stored.offset is None else stored.offset
+            spans.append(slice(start, end := start + stored.nbytes))
         return spans
 
 

@@ -21,6 +21,8 @@ MOST_ROWS = 10_000  # a result that nothing ends is reported at this size
 class Dialect(ABC):
     """Reads one runtime's printout. Each connection gets a new one."""
 
+    title: str  # for the list of what hostcam reads
+
     @abstractmethod
     def read(self, t: float, line: str) -> Meaning | None:
         """What a line means, or None if it is not this dialect's. No line is blank.

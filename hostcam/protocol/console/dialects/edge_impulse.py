@@ -14,7 +14,7 @@ import re
 from dataclasses import dataclass, field
 
 from hostcam.events import Log, Result, Series
-from hostcam.predictions import Detection, Prediction, Score
+from hostcam.predictions import Detection, Prediction, Score, best_first
 from hostcam.protocol.console.dialects.base import (
     COUNT,
     DECIMAL,
@@ -64,6 +64,8 @@ class _Block:
 
 
 class EdgeImpulse(Dialect):
+    title = "Edge Impulse"
+
     def __init__(self) -> None:
         self._block: _Block | None = None
         self._ending: str | None = None  # `last` of the result before
@@ -87,7 +89,7 @@ class EdgeImpulse(Dialect):
         if block is None or not (block.timing or block.has_rows):
             return ()
         self._ending, self._just_ended = block.last if block.has_rows else None, True
-        top = tuple(sorted(block.scores.values(), key=lambda one: -one.score))
+        top = best_first(block.scores.values())
         boxes = None if block.boxes is None else tuple(block.boxes)
         self._results += 1
         prediction = Prediction(top=top or None, detections=boxes)

@@ -36,6 +36,8 @@ _ENDS: dict[Io, str] = {"in": "Input", "out": "Output"}
 
 
 class Nnom(Dialect):
+    title = "NNoM"
+
     def __init__(self) -> None:
         self._layers: dict[int, Layer] = {}
         self._layout: str | None = None  # not printed before 0.4
@@ -107,7 +109,7 @@ class Nnom(Dialect):
         specs = [
             self._spec(io, index, layer)
             for io, kind in _ENDS.items()
-            for index, layer in enumerate(one for one in layers if one.kind == kind)
+            for index, layer in enumerate(end for end in layers if end.kind == kind)
             if layer.shape
         ]
         return [Layers(t, layers), *specs]

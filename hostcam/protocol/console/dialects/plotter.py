@@ -16,10 +16,12 @@ _LABELLED = re.compile(rf"[ \t]*+(?:[^\W\d][^\s:,=]{{0,63}}+:{_VALUE}{_END}){{1,
 # The plotter has eight colours. Longer rows of numbers are dumps.
 _BARE = re.compile(rf"[ \t]*+(?:{_VALUE}{_END}){{1,8}}+")
 _PRINTED_BYTES = re.compile(r"[-\d ]+")  # a damaged value line, or a counter
-_NEARBY_LINES = 12
+_NEARBY_LINES = 12  # a loop that prints each of eight series on its own line, and a little text
 
 
 class Plotter(Dialect):
+    title = "the Arduino plotter"
+
     def __init__(self) -> None:
         self._line_number = 0
         # By its names, the line on which a doubtful kind was last seen, and its unreported first.

@@ -11,7 +11,7 @@ import math
 import re
 
 from hostcam.events import Result
-from hostcam.predictions import Detection, Prediction, Score
+from hostcam.predictions import Detection, Prediction, Score, best_first
 from hostcam.protocol.console.dialects.base import (
     COUNT,
     DECIMAL,
@@ -44,6 +44,8 @@ _TYPES |= {"FP32": "float32", "FP16": "float16", "BF16": "bfloat16"}
 
 
 class Rknn(Dialect):
+    title = "Rockchip's RKNN"
+
     def __init__(self) -> None:
         self._io: Io = "in"
         self._under_heading = False
@@ -73,8 +75,8 @@ class Rknn(Dialect):
     def interrupt(self, t: float) -> Meaning:
         if not (self._boxes or self._scores):
             return ()
-        top = sorted(self._scores.values(), key=lambda one: -one.score)
-        prediction = Prediction(top=tuple(top) or None, detections=tuple(self._boxes) or None)
+        top = best_first(self._scores.values())
+        prediction = Prediction(top=top or None, detections=tuple(self._boxes) or None)
         self._boxes, self._scores = [], {}
         self._results += 1
         return [Result(t, self._results, "rknn", prediction)]

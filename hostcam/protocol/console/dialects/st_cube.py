@@ -51,6 +51,8 @@ _KINDS = {"s": "int", "i": "int", "u": "uint"}
 
 
 class StCube(Dialect):
+    title = "ST's X-CUBE-AI"
+
     def __init__(self) -> None:
         self._awaiting_scale: TensorSpec | None = None
         self._awaiting_duration = False

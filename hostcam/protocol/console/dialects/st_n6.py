@@ -39,6 +39,8 @@ _FIXED_POINT = 100  # neither its sign nor its fraction bits are printed
 
 
 class StN6(Dialect):
+    title = "ST's STM32N6 applications"
+
     def __init__(self) -> None:
         self._io: Io | None = None
         self._index = 0

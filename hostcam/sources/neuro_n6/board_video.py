@@ -1,7 +1,7 @@
 """The video of one USB device: its UVC camera if it has one, else its own stream. Never another."""
 
+import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from hostcam.errors import AbsentError, HostcamError
 from hostcam.packets import Clock, Packet
@@ -11,9 +11,6 @@ from hostcam.sources.identity import BOARD, OLDER_BOARD, Follower, UsbDevice
 from hostcam.sources.ports import list_ports
 from hostcam.sources.serial_port import SerialPort
 from hostcam.sources.uvc import Mode, UvcCamera
-
-if TYPE_CHECKING:
-    from hostcam.sources.neuro_n6.stream import BoardStream
 
 
 class BoardVideo(Device):
@@ -28,9 +25,9 @@ class BoardVideo(Device):
         self._camera = camera
         self._device: Device | None = None
 
-    @property
-    def stream(self) -> "BoardStream | None":
-        return self._device.stream if self._device else None
+    def send_commands(self, commands: Iterable[bytes]) -> threading.Event:
+        assert self._device  # only an open link is given commands
+        return self._device.send_commands(commands)
 
     def connect(self) -> None:
         if self._camera is None:  # otherwise the console is worth having without video

@@ -1,0 +1,57 @@
+"""A SOURCE opened for a command: with its prompt, its progress bar and its flaws told."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from hostcam import signals
+from hostcam.cli.output import tell
+from hostcam.session.kinds import Kind
+from hostcam.session.opening import open_session
+from hostcam.session.options import Options
+
+if TYPE_CHECKING:
+    from hostcam.session.session import Session
+
+_BAR_DELAY_S = 0.3  # shorter work needs no bar
+_BAR_PERIOD_S = 0.1
+_BAR_STEPS = 200
+
+
+@contextlib.contextmanager
+def opened(name: str | None, options: Options, wanted: Kind) -> Iterator["Session"]:
+    with open_session(name, options, wanted, _ask_key if os.isatty(0) else None) as session:
+        try:
+            yield session
+        finally:
+            tell(*session.flaws)
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, session: "Session") -> Iterator[None]:
+    done = threading.Event()
+
+    def draw() -> None:
+        if done.wait(_BAR_DELAY_S) or session.is_live or not sys.stderr.isatty():
+            return
+        with click.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr) as bar:
+            while not done.wait(_BAR_PERIOD_S):
+                bar.update(int(session.progress * _BAR_STEPS) - bar.pos)
+
+    thread = threading.Thread(target=draw, name="progress", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def _ask_key() -> str:
+    with signals.interruptible():
+        return str(click.prompt("Link key", hide_input=True, err=True))
