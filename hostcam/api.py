@@ -22,12 +22,11 @@ from hostcam.events import (
     Summary,
     Values,
 )
+from hostcam.options import DEFAULT_BAUD, Options
 from hostcam.packets import Link, Notice
 from hostcam.predictions import Detection, Prediction
 from hostcam.session.opening import open_session
-from hostcam.session.options import Options
 from hostcam.session.session import Session
-from hostcam.sources.serial_port import DEFAULT_BAUD
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 __all__ = [

@@ -42,3 +42,8 @@ def naming_os_errors(name: str = "hostcam") -> Iterator[None]:
         yield
     except OSError as error:
         raise HostcamError(f"{error.filename or name}: {error.strerror or error}.") from error
+
+
+def refuse_bytes(what: object, claimed: int, limit: int) -> None:
+    if claimed > limit:
+        raise LimitError(f"{what} claims {claimed:,} bytes; the limit is {limit:,}.")

@@ -217,26 +217,12 @@ class Summary:
     def since(self, earlier: "Summary") -> "Summary":
         names = (count.name for count in fields(self) if count.type is int)
         counts = {name: getattr(self, name) - getattr(earlier, name) for name in names}
-        return Summary(
-            self.t, **counts, records=dict(Counter(self.records) - Counter(earlier.records))
-        )
+        records = Counter(self.records) - Counter(earlier.records)
+        return Summary(self.t, **counts, records=dict(records))
 
 
-Event = (
-    Link
-    | Notice
-    | Described
-    | Values
-    | Log
-    | Frame
-    | Pass
-    | DamagedPass
-    | Result
-    | Statistics
-    | Layers
-    | Series
-    | Controls
-    | Finding
-    | Skipped
-    | Summary
-)
+# The field of a Summary that counts each of these events.
+COUNTERS = {Frame: "frames", Pass: "passes", DamagedPass: "damaged_passes", Skipped: "skipped"}
+
+_FromBoard = Described | Values | Log | Frame | Pass | DamagedPass | Layers | Series | Controls
+Event = _FromBoard | Link | Result | Statistics | Finding | Notice | Skipped | Summary

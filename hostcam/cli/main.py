@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from hostcam import signals
 from hostcam.cli import streams
-from hostcam.cli.output import tell
+from hostcam.cli.streams import tell
 from hostcam.errors import HostcamError, naming_os_errors
 
 # Read as the libraries load. Their thread pools cost more than they save on work this small.

@@ -9,8 +9,7 @@ from typing import Any
 
 import click
 
-from hostcam.session.options import Options
-from hostcam.sources.serial_port import DEFAULT_BAUD
+from hostcam.options import DEFAULT_BAUD, Options
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 

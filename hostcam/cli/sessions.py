@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import click
 
 from hostcam import signals
-from hostcam.cli.output import tell
+from hostcam.cli.streams import tell
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
 from hostcam.session.opening import open_session
-from hostcam.session.options import Options
 
 if TYPE_CHECKING:
     from hostcam.session.session import Session

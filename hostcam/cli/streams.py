@@ -12,6 +12,8 @@ import sys
 import time
 from typing import Any, TextIO
 
+from hostcam.render.text import printable
+
 # A pipe takes this much whole or not at all, so its reader is never left with half a line.
 _WHOLE_WRITE_BYTES = 4096
 
@@ -29,9 +31,8 @@ class Outlet(io.RawIOBase):
         self._file = open(self._descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
         self.was_terminal = self._file.isatty()
         encoding = original.encoding if original else None
-        return io.TextIOWrapper(
-            io.BufferedWriter(self), encoding, "backslashreplace", line_buffering=True
-        )
+        buffer = io.BufferedWriter(self)
+        return io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
 
     @property
     def failure(self) -> OSError | None:
@@ -83,3 +84,9 @@ def take_over() -> None:
     sys.stdin = sys.__stdin__ = sys.stdin or open(0, closefd=False)  # type: ignore[misc, assignment]  # noqa: SIM115
     sys.stdout = sys.__stdout__ = output.attach(sys.stdout)  # type: ignore[misc, assignment]
     sys.stderr = sys.__stderr__ = messages.attach(sys.stderr)  # type: ignore[misc, assignment]
+
+
+def tell(*texts: str) -> None:
+    """Messages for the user, on standard error."""
+    for text in texts:
+        print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr, flush=True)

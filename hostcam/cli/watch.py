@@ -12,11 +12,11 @@ from hostcam import signals
 from hostcam.cli import options as shared
 from hostcam.cli import streams
 from hostcam.cli.fail_on import FailOn
-from hostcam.cli.output import tell
 from hostcam.cli.sessions import opened
+from hostcam.cli.streams import tell
 from hostcam.cli.watchdog import Watchdog
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 if TYPE_CHECKING:
     from hostcam.session.session import Session

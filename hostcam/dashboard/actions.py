@@ -13,7 +13,7 @@ from hostcam.dashboard.state import Snapshot, State
 from hostcam.errors import HostcamError
 from hostcam.files import dated_path
 from hostcam.protocol.neuro_n6.commands import split_assignments
-from hostcam.recording.playback import Player
+from hostcam.recording.player import Player
 from hostcam.render.canvas import Canvas, compose
 from hostcam.session.session import Session
 from hostcam.session.tuning import send_change
@@ -36,7 +36,7 @@ class Actions:
         self.prefer_video = False
         self.picture_only = False
         self.tensor_shown: int | None = None
-        self.player = session.source(Player)
+        self.player = session.source(Player) if session.settings.options.speed else None
         self.prompt: Prompt | None = None
         self.page = 1  # how many console lines are in view
         self._state = state
@@ -115,8 +115,6 @@ class Actions:
     def record(self) -> None:
         if recorder := self.session.recorder:
             self.session.stop_recording()
-            if recorder.error:
-                raise recorder.error
             self._say(f"Saved {recorder.path}")
         else:
             path = dated_path(self._folder, ".mcap")

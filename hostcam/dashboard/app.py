@@ -37,9 +37,7 @@ class Dashboard:
         self._bindings = bindings(self._actions)
         self._screen = Screen()
         self._wanted = picture
-        self._picture = Picture(
-            self._screen, Graphics() if picture == "auto" else Graphics(picture)
-        )
+        self._picture = Picture(self._screen, Graphics("blocks" if picture == "auto" else picture))
         self._wake = threading.Event()
         self._closed = False
         self._error: Exception | None = None

@@ -45,10 +45,8 @@ def ask(terminal: Terminal, wanted: str) -> Graphics:
 def iterm2_picture(image: Image, area: Area) -> bytes:
     jpeg = images.encode(image)
     options = b"inline=1;size=%d;width=%d;height=%d" % (len(jpeg), area.width, area.height)
-    return move(area.row, area.column) + b"\x1b]1337;File=%b:%b\a" % (
-        options,
-        pybase64.b64encode(jpeg),
-    )
+    data = pybase64.b64encode(jpeg)
+    return move(area.row, area.column) + b"\x1b]1337;File=%b:%b\a" % (options, data)
 
 
 def kitty_picture(image: Image, area: Area, count: int) -> bytes:

@@ -20,10 +20,8 @@ class Keyboard:
         self._wake = wake
         self._done = threading.Event()
         if not os.isatty(0):  # the console comes through a pipe
-            with (
-                contextlib.suppress(OSError),
-                open("CONIN$" if os.name == "nt" else "/dev/tty") as keys,
-            ):
+            terminal = "CONIN$" if os.name == "nt" else "/dev/tty"
+            with contextlib.suppress(OSError), open(terminal) as keys:
                 os.dup2(keys.fileno(), 0)
         self._terminal = _unstyled_terminal()
 

@@ -53,9 +53,5 @@ def fit(area: Area, aspect: float) -> Area:
     """The largest part of `area`, centred, that shows a picture undistorted."""
     width = max(1, min(area.width, round(area.height * 2 * aspect)))
     height = max(1, min(area.height, round(width / aspect / 2)))
-    return Area(
-        area.row + (area.height - height) // 2,
-        area.column + (area.width - width) // 2,
-        width,
-        height,
-    )
+    above, left = (area.height - height) // 2, (area.width - width) // 2
+    return Area(area.row + above, area.column + left, width, height)

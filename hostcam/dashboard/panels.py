@@ -66,12 +66,9 @@ def console(area: Area, logs: tuple[Log, ...], unfinished: Log | None, back: int
     shown = list(logs[max(0, end - room) : end])
     if unfinished and not back:
         shown.append(unfinished)
-    rows = [
-        line(
-            (clock_time(log.t) + " ", "dim"),
-            (printable(log.text[: area.width]), _LEVEL_STYLES[log.level]),
-        )
-        for log in shown[max(0, len(shown) - room) :]
-    ]
+    rows = []
+    for log in shown[max(0, len(shown) - room) :]:
+        text = printable(log.text[: area.width])
+        rows.append(line((f"{clock_time(log.t)} ", "dim"), (text, _LEVEL_STYLES[log.level])))
     note = f"{back} newer lines below, End returns" if back else ""
     return [title("Console", area.width, note), *rows]

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Concatenate, ParamSpec
+from typing import TypeVarTuple
 
 from rich.console import COLOR_SYSTEMS, Console, RenderableType
 from rich.segment import Segment
@@ -16,7 +16,7 @@ from hostcam.muting import stderr_muted
 from hostcam.signals import no_suspending
 
 Line = list[Segment]
-_Shown = ParamSpec("_Shown")
+_Args = TypeVarTuple("_Args")
 
 _ENTER = b"\x1b[?1049h\x1b[?25l\x1b[?7l"  # the other screen, no cursor, no wrapping
 _LEAVE = b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
@@ -76,19 +76,13 @@ class Screen:
     def forget_panels(self) -> None:
         self._painted.clear()
 
-    def paint(
-        self,
-        area: Area,
-        panel: Callable[Concatenate[Area, _Shown], list[Line]],
-        *shown: _Shown.args,
-        **named: _Shown.kwargs,
-    ) -> None:
+    def paint(self, area: Area, panel: Callable[[Area, *_Args], list[Line]], *args: *_Args) -> None:
         """Fills `area` with a panel's rows. It is called again only if its arguments change."""
-        call = panel, shown, named
+        call = panel, args
         old_call, old_rows = self._painted.get(area, (None, []))
         if call == old_call or not (area.height and area.width):
             return
-        lines = panel(area, *shown, **named)[: area.height]
+        lines = panel(area, *args)[: area.height]
         rows = [self._encode(segments, area.width) for segments in lines]
         rows += [b" " * area.width] * (area.height - len(rows))
         for index, row in enumerate(rows):

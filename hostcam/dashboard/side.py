@@ -32,10 +32,8 @@ def side(
         heading = title("Results", area.width, f"{result.family}, pass {result.number}")
         sections.append([heading, *_results(result.prediction, result.timing_ms)])
     elif latest and latest.tensors:
-        rows = [
-            line(statistics_text(statistics(tensor)))
-            for tensor in latest.tensors.outputs[: area.height]
-        ]
+        outputs = latest.tensors.outputs[: area.height]
+        rows = [line(statistics_text(statistics(tensor))) for tensor in outputs]
         sections.append([title("Results", area.width, "not decoded"), *rows])
     if from_board:
         timing = {} if inference_ms is None else {"inference": float(inference_ms)}
@@ -84,9 +82,8 @@ def _series(series: dict[str, tuple[float, ...]], area: Area) -> list[Line]:
     rows = [title("Series", area.width)]
     for name, points in list(series.items())[: area.height]:
         graph = _sparkline(np.array(points), area.width - _TEXT_COLUMNS)
-        rows.append(
-            line(f"{printable(name):10.10}", (f"{points[-1]:>13.6g} ", "bold"), (graph, "green"))
-        )
+        latest = f"{points[-1]:>13.6g} "
+        rows.append(line(f"{printable(name):10.10}", (latest, "bold"), (graph, "green")))
     return rows
 
 

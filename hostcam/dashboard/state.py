@@ -5,21 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hostcam.events import (
-    Controls,
-    Described,
-    Event,
-    FamilyChoice,
-    Finding,
-    Layer,
-    Layers,
-    Log,
-    Pass,
-    Series,
-    Skipped,
-    Summary,
-    Values,
-)
+from hostcam import events
 from hostcam.packets import Link, Notice
 from hostcam.render.scene import Scene
 from hostcam.session.session import Session
@@ -44,18 +30,18 @@ class Rates:
 class Snapshot:
     links: dict[str, Link] = field(default_factory=dict)
     tensors: tuple[TensorSpec, ...] = ()
-    family: FamilyChoice = field(default_factory=FamilyChoice)
-    history: Values | None = None  # the latest value lines, oldest first
+    family: events.FamilyChoice = field(default_factory=events.FamilyChoice)
+    history: events.Values | None = None  # the latest value lines, oldest first
     series: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    layers: tuple[Layer, ...] = ()
+    layers: tuple[events.Layer, ...] = ()
     scene: Scene = field(default_factory=Scene)
     now: float = 0.0
-    controls: Controls | None = None
-    console: tuple[Log, ...] = ()
+    controls: events.Controls | None = None
+    console: tuple[events.Log, ...] = ()
     lines_seen: int = 0  # including those that have left the scrollback
     unfinished_line: str = ""
-    findings: tuple[Finding, ...] = ()
-    summary: Summary = field(default_factory=Summary)
+    findings: tuple[events.Finding, ...] = ()
+    summary: events.Summary = field(default_factory=events.Summary)
     rates: Rates = field(default_factory=Rates)
 
 
@@ -65,20 +51,20 @@ class State:
     def __init__(self, session: Session) -> None:
         self.snapshot = Snapshot()
         self._session = session
-        self._console: deque[Log] = deque(maxlen=_SCROLLBACK)
+        self._console: deque[events.Log] = deque(maxlen=_SCROLLBACK)
         self._lines_seen = 0
-        self._samples: deque[tuple[float, Summary]] = deque()
+        self._samples: deque[tuple[float, events.Summary]] = deque()
 
-    def update(self, events: list[Event]) -> None:
+    def update(self, batch: list[events.Event]) -> None:
         shown = self.snapshot
         scene, series = shown.scene, shown.series
-        values: list[Values] = []
-        for event in events:
-            if isinstance(event, Values):
+        values: list[events.Values] = []
+        for event in batch:
+            if isinstance(event, events.Values):
                 values.append(event)
-            elif isinstance(event, Log):
+            elif isinstance(event, events.Log):
                 self._print(event)
-            elif isinstance(event, Series):
+            elif isinstance(event, events.Series):
                 series = _with_points(series, event)
             else:
                 shown, scene = self._apply(shown, event), scene.after(event)
@@ -96,47 +82,41 @@ class State:
             rates=self._rates(summary) or shown.rates,
         )
 
-    def _apply(self, shown: Snapshot, event: Event) -> Snapshot:
+    def _apply(self, shown: Snapshot, event: events.Event) -> Snapshot:
         match event:
-            case Controls():
+            case events.Controls():
                 return replace(shown, controls=event)
-            case Layers(_, layers):
+            case events.Layers(_, layers):
                 return replace(shown, layers=layers)
-            case Described(tensors=tensors, family=family):
+            case events.Described(tensors=tensors, family=family):
                 findings = tuple(old for old in shown.findings if old.code != "header_missed")
                 return replace(shown, tensors=tensors, findings=findings, family=family)
-            case Pass(family=family) if family != shown.family:
-                return replace(
-                    shown, family=family
-                )  # the values have settled what shapes could not
-            case Finding():
+            case events.Pass(family=family) if family != shown.family:  # settled by its values
+                return replace(shown, family=family)
+            case events.Finding():
                 return replace(shown, findings=(*shown.findings, event)[-_MOST_FINDINGS:])
             case Link(t, source, state, name, reason):
-                self._print(Log(t, f"── {name}: {'connected' if state == 'up' else reason} ──"))
+                self._print(
+                    events.Log(t, f"── {name}: {'connected' if state == 'up' else reason} ──")
+                )
                 shown = replace(shown, links=shown.links | {source: event})
                 if source == "console" and state == "up":
-                    return replace(
-                        shown,
-                        tensors=(),
-                        history=None,
-                        findings=(),
-                        layers=(),
-                        family=FamilyChoice(),
-                    )
+                    shown = replace(shown, tensors=(), layers=(), family=events.FamilyChoice())
+                    return replace(shown, history=None, findings=())
             case Notice(t, text, level):
                 for line in text.splitlines():
-                    self._print(Log(t, f"hostcam: {line}", level))
-            case Skipped(t, text):
-                self._print(Log(t, f"hostcam: {text}", "warning"))
+                    self._print(events.Log(t, f"hostcam: {line}", level))
+            case events.Skipped(t, text):
+                self._print(events.Log(t, f"hostcam: {text}", "warning"))
         return shown
 
-    def _print(self, line: Log) -> None:
+    def _print(self, line: events.Log) -> None:
         if len(line.text) > _LINE_CHARACTERS:
             line = replace(line, text=line.text[:_LINE_CHARACTERS])
         self._console.append(line)
         self._lines_seen += 1
 
-    def _rates(self, summary: Summary) -> Rates | None:
+    def _rates(self, summary: events.Summary) -> Rates | None:
         now, samples = self._session.now, self._samples
         if samples and now - samples[-1][0] < _RATE_STEP_S:
             return None
@@ -148,12 +128,14 @@ class State:
         return Rates(*(count / (now - then) for count in growth)) if now > then else None
 
 
-def _with_points(series: dict[str, tuple[float, ...]], new: Series) -> dict[str, tuple[float, ...]]:
+def _with_points(
+    series: dict[str, tuple[float, ...]], new: events.Series
+) -> dict[str, tuple[float, ...]]:
     grown = {name: (*series.get(name, ())[-_HISTORY_ROWS:], y) for name, y in new.series.items()}
     return dict(list((series | grown).items())[-_HISTORY_COLUMNS:])
 
 
-def _extended(history: Values | None, runs: list[Values]) -> Values | None:
+def _extended(history: events.Values | None, runs: list[events.Values]) -> events.Values | None:
     """The last rows that have the description and the width of the newest."""
     if not runs:
         return history
@@ -164,4 +146,4 @@ def _extended(history: Values | None, runs: list[Values]) -> Values | None:
         run.raw[-_HISTORY_ROWS:, :_HISTORY_COLUMNS] for run in recent if run.spec is newest.spec
     ]
     rows = np.concatenate([block for block in blocks if block.shape[1] == width])
-    return Values(newest.t, rows[-_HISTORY_ROWS:], newest.spec)
+    return events.Values(newest.t, rows[-_HISTORY_ROWS:], newest.spec)

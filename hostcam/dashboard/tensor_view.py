@@ -10,12 +10,8 @@ from hostcam.dashboard.side import BARS
 from hostcam.events import Pass
 from hostcam.tensors.spec import Array, format_shape
 
-_HEAT = [
-    f"rgb({red},{green},{blue})"
-    for blue, green, red in cv2.applyColorMap(
-        np.arange(8, 256, 16, dtype=np.uint8), cv2.COLORMAP_INFERNO
-    ).reshape(-1, 3)
-]
+_INFERNO = cv2.applyColorMap(np.arange(8, 256, 16, dtype=np.uint8), cv2.COLORMAP_INFERNO)
+_HEAT = [f"rgb({red},{green},{blue})" for blue, green, red in _INFERNO.reshape(-1, 3)]
 _SHADES = " ░▒▓█"
 
 

@@ -57,8 +57,5 @@ def _sun() -> bytes:
     (x, y), side = scene.SUN_CENTRE, 2 * scene.SUN_RADIUS
     fractions = x / scene.WIDTH, y / scene.HEIGHT, side / scene.WIDTH, side / scene.HEIGHT
     box = struct.pack("<B4H2B", 1, *(round(part * _FAR_EDGE) for part in fractions), 250, 4)
-    return (
-        pack(Record.BOXES, box)
-        + pack(Record.LABEL, b"\0sun\0")
-        + pack(Record.INFERENCE_TIME, b"\3\0")
-    )
+    label, time_ms = pack(Record.LABEL, b"\0sun\0"), pack(Record.INFERENCE_TIME, b"\3\0")
+    return pack(Record.BOXES, box) + label + time_ms

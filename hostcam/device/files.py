@@ -8,11 +8,7 @@ from string import Template
 
 from hostcam.errors import HostcamError, UsageError
 
-ASPECTS = {
-    "stretch": "ASPECT_STRETCH",
-    "crop": "ASPECT_CROP_CENTER",
-    "letterbox": "ASPECT_LETTERBOX",
-}
+ASPECTS = {"stretch": "STRETCH", "crop": "CROP_CENTER", "letterbox": "LETTERBOX"}
 # The sensor's class and its carrier board, which decides the order of the data lanes.
 CAMERAS = {
     "ov5640": ("OV5640", "CARRIER_NEUROVISION"),
@@ -41,7 +37,7 @@ def neuro_n6(folder: Path, model: Path, aspect: str, camera: str, with_input: bo
             model=copy.name,
             sensor=sensor,
             carrier=carrier,
-            aspect=ASPECTS[aspect],
+            aspect=f"ASPECT_{ASPECTS[aspect]}",
             with_input=str(with_input).lower(),
         ),
         **_header(folder, "hostcam.h"),

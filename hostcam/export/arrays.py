@@ -89,10 +89,8 @@ class _Archive:
             if spec.channels_first is not None:
                 yield f"{prefix}channels_first{index}", np.array(spec.channels_first)
             if spec.axis is not None:
-                yield (
-                    f"{prefix}axis{index}",
-                    np.array(spec.axis if _has_batch(spec) else spec.axis + 1),
-                )
+                axis = spec.axis if _has_batch(spec) else spec.axis + 1
+                yield f"{prefix}axis{index}", np.array(axis)
 
 
 def write_npz(events: Iterable[Event], path: Path) -> None:

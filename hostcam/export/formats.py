@@ -1,11 +1,10 @@
 """The export formats, by the ending of the name that asks for each."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from hostcam.errors import UsageError
-from hostcam.events import Event
 from hostcam.export.arrays import write_npz
 from hostcam.export.pictures import write_folder, write_mkv
 from hostcam.export.table import write_csv
@@ -13,10 +12,7 @@ from hostcam.export.text import write_console, write_events
 from hostcam.session.session import Session
 
 FOLDER = "/"
-PICTURE_FORMATS: dict[str, Callable[[Iterable[Event], Path], None]] = {
-    ".mkv": write_mkv,
-    FOLDER: write_folder,
-}
+PICTURE_FORMATS = {".mkv": write_mkv, FOLDER: write_folder}
 FORMATS: dict[str, Callable[[Session, Path], None]] = {
     ".txt": write_console,
     ".jsonl": write_events,

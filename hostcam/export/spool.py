@@ -13,16 +13,13 @@ class Spool(Generic[_Item]):
     def __init__(self, folder: Path) -> None:
         # Beside the output, since the system's temporary folder may be memory.
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self._count = 0
-
-    def __len__(self) -> int:
-        return self._count
+        self.count = 0
 
     def append(self, item: _Item) -> None:
         pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
-        self._count += 1
+        self.count += 1
 
     def __iter__(self) -> Iterator[_Item]:
         self._file.seek(0)
-        for _ in range(self._count):
+        for _ in range(self.count):
             yield pickle.load(self._file)

@@ -28,7 +28,7 @@ def write_csv(events: Iterable[Event], path: Path) -> None:
             spool.append(event)
             if len(names) > limits.SERIES:
                 raise LimitError(f"There are more than the limit of {limits.SERIES} named series.")
-    if not spool:
+    if not spool.count:
         raise HostcamError("There are no value lines to export.", "Whole tensors go to an .npz.")
 
     numbered = [f"{kind}{index}" for kind in ("raw", "value") for index in range(width)]
@@ -41,9 +41,7 @@ def write_csv(events: Iterable[Event], path: Path) -> None:
             if isinstance(event, Values):
                 file.writelines(_value_rows(event, width, "," * len(names) + "\r\n"))
             else:
-                points = (
-                    f"{event.series[name]!r}" if name in event.series else "" for name in names
-                )
+                points = (str(event.series.get(name, "")) for name in names)
                 file.write(f"{event.t:.6f},{',' * len(value_columns)}{','.join(points)}\r\n")
 
 

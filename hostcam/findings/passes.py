@@ -5,11 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from hostcam.decoding.decoders.activations import (
-    PROBABILITY_RANGE,
-    holds_probabilities,
-    made_for_probabilities,
-)
+from hostcam.decoding.decoders import activations
 from hostcam.decoding.decoders.base import Fit
 from hostcam.decoding.decoders.part import Part
 from hostcam.decoding.decoders.semseg import is_class_map
@@ -155,7 +151,7 @@ def _longest_run(flags: Array) -> tuple[int, int]:
 
 def _is_certainty(tensor: Tensor, start: int, length: int) -> bool:
     """Channel-first, the background of an empty scene is one run of the probability 1."""
-    values, (low, high) = tensor.values.ravel(), PROBABILITY_RANGE
+    values, (low, high) = tensor.values.ravel(), activations.PROBABILITY_RANGE
     are_probabilities = low <= values.min() and values.max() <= high
     is_map = tensor.raw.squeeze().ndim > 2
     return bool(is_map and are_probabilities and values[start] > 0.99 and 2 * length <= values.size)
@@ -172,14 +168,10 @@ def _saturated(tensor: Tensor) -> str:
         return ""
     span, resting = spec.real_range, _resting_values(spec)[1:]
     assert span
-    if (
-        made_for_probabilities(spec)
-        or holds_probabilities(Part.of(tensor))
-        or bounds.max in resting
-    ):
+    if activations.made_for_probabilities(spec) or activations.holds_probabilities(Part.of(tensor)):
         return ""
     clipped = top + (0 if bounds.min in resting else np.count_nonzero(tensor.raw == bounds.min))
-    if clipped < _SATURATED_SHARE * spec.size:
+    if clipped < _SATURATED_SHARE * spec.size or bounds.max in resting:
         return ""
     return (
         f"{clipped / spec.size:.0%} of {spec.key} is at the end of its range ({span[0]:.4g} to "

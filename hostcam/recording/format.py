@@ -24,13 +24,7 @@ END = "/end"
 CHECKPOINT = "/checkpoint"
 # In the order of their channel ids.
 TOPICS = (CAMERA, CONSOLE, RECORDS, LINK, NOTICE, LOSS, END, CHECKPOINT)
-JSON_PACKETS: dict[str, type] = {
-    LINK: Link,
-    NOTICE: Notice,
-    LOSS: Loss,
-    END: End,
-    CHECKPOINT: Checkpoint,
-}
+JSON_PACKETS = {LINK: Link, NOTICE: Notice, LOSS: Loss, END: End, CHECKPOINT: Checkpoint}
 
 # Flags, in a message's `sequence`.
 WITH_PICTURE = 1  # of records: the next message is the picture that they rode on

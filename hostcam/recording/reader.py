@@ -27,12 +27,14 @@ class Recording:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.damage: list[str] = []  # the parts that could not be read, so far
+        self.flaws: list[str] = []  # being cut off, and then the damage that has been met so far
         with path.open("rb") as file:
             contents = container.read_contents(file)
+            self.cut_off = contents.cut_off
+            if self.cut_off:
+                self._note("is cut off, and is read up to the cut. `hostcam repair` closes it")
             metadata = {offset: _metadata(file, offset) for offset in contents.metadata}
             self.version, self.start_ns = self._read_start(file, contents, metadata)
-        self.cut_off = contents.cut_off
         self._places = _with_gaps(contents, self.start_ns)
         # Times step back where a saved log was recorded beside video. A search needs them sorted.
         self._reached = list(accumulate((place.end_ns for place in self._places), max))
@@ -51,12 +53,12 @@ class Recording:
         self.checkpoints = self._recovery.checkpoints
 
     @property
-    def flaws(self) -> list[str]:
-        cut = f"{self.path} is cut off, and is read up to the cut. `hostcam repair` closes it."
-        return [cut, *self.damage] if self.cut_off else self.damage
+    def damage(self) -> list[str]:
+        return self.flaws[1:] if self.cut_off else self.flaws
 
-    def packets(self, since: float | None = None, until: float = math.inf) -> Iterator[Packet]:
+    def packets(self, since: float | None = None, until: float | None = None) -> Iterator[Packet]:
         """The packets of a range, after a run-up that fills the picture and the current pass."""
+        until = math.inf if until is None else until
         # With no range, only a checkpoint from before the session counts.
         latest = max((since or 0) - _RUN_UP_S, format.BEFORE_THE_SESSION / 2)
         checkpoint = self._recovery.latest_by(latest)
@@ -131,23 +133,16 @@ class Recording:
         if not contents.chunks:
             file.seek(0)
             is_mcap = file.read(len(format.MAGIC)) == format.MAGIC
-            raise self._refusal(
-                "it is cut off before any data" if is_mcap else "it does not start as an MCAP file"
-            )
-        self._note(
-            f"has a damaged start, so format {format.VERSION} is assumed, "
-            "and times count from the first part that is left"
-        )
+            why = "is cut off before any data" if is_mcap else "does not start as an MCAP file"
+            raise self._refusal(f"it {why}")
+        self._note("has a damaged start, so times count from the first part that is left")
         return format.VERSION, contents.chunks[0].start_ns
 
     def _read_session(self, fields: dict[str, str]) -> tuple[int, int]:
         version = int(fields["format"])
         if version > format.VERSION:
-            raise HostcamError(
-                f"{self.path} has format version {version}, which is newer than this "
-                f"hostcam reads ({format.VERSION}).",
-                "Upgrade hostcam.",
-            )
+            cause = f"{self.path} has format version {version}, which is newer than this hostcam."
+            raise HostcamError(cause, "Upgrade hostcam.")
         start_ns = int(fields["start_ns"])
         if not 0 <= start_ns < 2**63:
             raise ValueError("its start time is impossible")
@@ -162,8 +157,8 @@ class Recording:
         return None
 
     def _note(self, what: str) -> None:
-        if (damage := f"{self.path} {what}.") not in self.damage:
-            self.damage.append(damage)
+        if (flaw := f"{self.path} {what}.") not in self.flaws:
+            self.flaws.append(flaw)
 
     def _time(self, ns: int) -> float:
         return format.from_ns(ns, self.start_ns)
@@ -188,13 +183,8 @@ def _metadata(file: BinaryIO, offset: int) -> Metadata | None:
 
 def _with_gaps(contents: Contents, start_ns: int) -> list[Place]:
     """The chunks and, as chunks that cannot be read, the gaps. A gap lasts until the next chunk."""
-    offsets = [chunk.offset for chunk in contents.chunks]
-    places = contents.chunks.copy()
-    for offset in contents.gaps:
-        following = bisect_left(offsets, offset)
-        if following < len(offsets):
-            time_ns = contents.chunks[following].start_ns
-        else:
-            time_ns = contents.chunks[-1].end_ns if offsets else start_ns
-        places.append(Place(time_ns, time_ns, offset))
-    return sorted(places, key=lambda place: place.offset)
+    places = {chunk.offset: chunk for chunk in contents.chunks}
+    time_ns = contents.chunks[-1].end_ns if contents.chunks else start_ns
+    for offset in sorted([*places, *contents.gaps], reverse=True):
+        time_ns = places.setdefault(offset, Place(time_ns, time_ns, offset)).start_ns
+    return [places[offset] for offset in sorted(places)]

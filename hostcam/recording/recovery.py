@@ -38,11 +38,8 @@ class Recovery:
         later = self.latest_by(self._times[count]) if count < len(self._times) else None
         # Every change has its checkpoint, unless that was lost or parsing never got so far. After
         # the last checkpoint, less than an interval is too short for an upload and a reset.
-        if (
-            earlier
-            and earlier not in self._before_a_loss
-            and (later or self._end - earlier.t < INTERVAL_S)
-        ):
+        is_latest = earlier and (later or self._end - earlier.t < INTERVAL_S)
+        if earlier and is_latest and earlier not in self._before_a_loss:
             return earlier.tensors
         if later and _keeps_its_model(following, until=later.t):
             return later.tensors

@@ -15,18 +15,9 @@ from hostcam.tensors.view import View
 Colour = tuple[int, int, int]  # blue, green, red
 Point = tuple[int, int]
 
-_PALETTE: tuple[Colour, ...] = (
-    (80, 255, 90),
-    (60, 220, 255),
-    (255, 240, 70),
-    (255, 120, 255),
-    (90, 150, 255),
-    (255, 190, 130),
-    (190, 255, 200),
-    (170, 130, 255),
-    (70, 255, 210),
-    (255, 160, 200),
-)
+# As red, green and blue. All are light, so that black text can be read on them.
+_COLOURS = "5aff50 ffdc3c 46f0ff ff78ff ff965a 82beff c8ffbe ff82aa d2ff46 c8a0ff"
+_PALETTE = [(blue, green, red) for red, green, blue in map(bytes.fromhex, _COLOURS.split())]
 _WHITE: Colour = (255, 255, 255)
 _TINT = 0.45  # the picture still shows through a mask
 _FAR = 9  # pictures away: well out of sight, and within OpenCV's integers

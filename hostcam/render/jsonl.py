@@ -5,20 +5,8 @@ import json
 import math
 from typing import Any
 
-from hostcam.events import (
-    DamagedPass,
-    Described,
-    Event,
-    Finding,
-    Frame,
-    Log,
-    Pass,
-    Result,
-    Statistics,
-    TensorStatistics,
-    Values,
-)
-from hostcam.predictions import Detection, Keypoint, Prediction
+from hostcam import events
+from hostcam.predictions import Detection, Keypoint, Prediction, Score
 from hostcam.render.numbers import format_rows
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import Array
@@ -27,18 +15,16 @@ from hostcam.tensors.spec import Array
 dumps = json.JSONEncoder(allow_nan=False).encode
 
 
-def lines(event: Event) -> str:
+def lines(event: events.Event) -> str:
     """The event's lines, each ended. A run of value lines gives one for each."""
-    if isinstance(event, Values):
+    if isinstance(event, events.Values):
         head, values = f'{{"type": "values", "t": {event.t!r}, "raw": ', event.values
         real = ["null"] * len(event.raw) if values is None else json_rows(values)
         rows = zip(json_rows(event.raw), real, strict=True)
         return "".join([f'{head}{raw}, "values": {real}}}\n' for raw, real in rows])
-    if isinstance(event, Log):  # the other event that comes in floods
-        fields = (
-            f'"text": {dumps(event.text)}, "level": "{event.level}", "source": "{event.source}"'
-        )
-        return f'{{"type": "log", "t": {event.t!r}, {fields}}}\n'
+    if isinstance(event, events.Log):  # the other event that comes in floods
+        origin = f'"level": "{event.level}", "source": "{event.source}"'
+        return f'{{"type": "log", "t": {event.t!r}, "text": {dumps(event.text)}, {origin}}}\n'
     return dumps(to_json(event)) + "\n"
 
 
@@ -46,28 +32,23 @@ def json_rows(rows: Array) -> list[str]:
     return [f"[{row}]" for row in format_rows(rows, ", ", missing="null")]
 
 
-def to_json(event: Event) -> dict[str, Any]:
+def to_json(event: events.Event) -> dict[str, Any]:
     match event:
-        case Described(t, spec):
+        case events.Described(t, spec):
             return {"type": "tensor", "t": t, **spec_json.to_json(spec)}
-        case Frame(t, jpeg, width, height, prediction, inference_ms):
+        case events.Frame(t, jpeg, width, height, prediction, inference_ms):
             fields = {"type": "frame", "t": t, "width": width, "height": height, "bytes": len(jpeg)}
             fields |= {} if inference_ms is None else {"inference_ms": inference_ms}
             return fields | (prediction_json(prediction) if prediction else {})
-        case Pass(t, number, npu_ms=npu_ms, npu_error=npu_error):
-            return {
-                "type": "pass",
-                "t": t,
-                "pass": number,
-                "npu_ms": npu_ms,
-                "npu_error": npu_error,
-            }
-        case Statistics(t, number, tensors):
+        case events.Pass(t, number, npu_ms=npu_ms, npu_error=npu_error):
+            fields = {"type": "pass", "t": t, "pass": number}
+            return fields | {"npu_ms": npu_ms, "npu_error": npu_error}
+        case events.Statistics(t, number, tensors):
             rows = list(map(_statistics, tensors))
             return {"type": "statistics", "t": t, "pass": number, "tensors": rows}
-        case DamagedPass(t, number):
+        case events.DamagedPass(t, number):
             return {"type": "damaged_pass", "t": t, "pass": number}
-        case Result(t, number, family, prediction, timing_ms):
+        case events.Result(t, number, family, prediction, timing_ms):
             fields = {"type": "result", "t": t, "pass": number, "family": family}
             fields |= prediction_json(prediction)
             return fields | {"timing_ms": timing_ms} if timing_ms else fields
@@ -77,10 +58,7 @@ def to_json(event: Event) -> dict[str, Any]:
 def prediction_json(prediction: Prediction) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if prediction.top is not None:
-        fields["top"] = [
-            {"class_id": entry.class_id, "label": entry.label, "score": _number(entry.score)}
-            for entry in prediction.top
-        ]
+        fields["top"] = list(map(_scored, prediction.top))
     if prediction.detections is not None:
         fields["detections"] = list(map(_detection, prediction.detections))
     if prediction.keypoints is not None:
@@ -90,18 +68,21 @@ def prediction_json(prediction: Prediction) -> dict[str, Any]:
     return fields
 
 
-def finding_json(finding: Finding) -> dict[str, str]:
+def finding_json(finding: events.Finding) -> dict[str, str]:
     return {"code": finding.code, "text": finding.text}
 
 
-def _statistics(row: TensorStatistics) -> dict[str, Any]:
+def _statistics(row: events.TensorStatistics) -> dict[str, Any]:
     low, high, mean = map(_number, (row.min, row.max, row.mean))
     return {"tensor": row.tensor, "min": low, "max": high, "mean": mean}
 
 
+def _scored(found: Score | Detection) -> dict[str, Any]:
+    return {"class_id": found.class_id, "label": found.label, "score": _number(found.score)}
+
+
 def _detection(found: Detection) -> dict[str, Any]:
-    fields: dict[str, Any] = {"class_id": found.class_id, "label": found.label}
-    fields["score"] = _number(found.score)
+    fields = _scored(found)
     if found.box:
         fields["box"] = list(map(_number, found.box))
     if found.box_pixels:

@@ -12,15 +12,12 @@ _FEW = 64  # with fewer numbers, finding the distinct ones costs more than it sa
 def format_rows(rows: Array, separator: str, digits: int = 9, missing: str = "") -> list[str]:
     """One string a row. `missing`, if given, stands for NaN and infinity."""
     if rows.size < _FEW:  # a line or two, between lines of text
-        return [
-            separator.join([format_number(number, digits, missing) for number in row])
-            for row in rows.tolist()
-        ]
-    # A quantised block has 256 different numbers at most.
-    distinct, positions = np.unique(rows, return_inverse=True)
-    words = [format_number(number, digits, missing) for number in distinct.tolist()]
-    table = np.array(words, object)[positions.reshape(rows.shape)]
-    return list(map(separator.join, table.tolist()))
+        table = [[format_number(value, digits, missing) for value in row] for row in rows.tolist()]
+    else:  # a quantised block has 256 different numbers at most
+        distinct, positions = np.unique(rows, return_inverse=True)
+        words = [format_number(number, digits, missing) for number in distinct.tolist()]
+        table = np.array(words, object)[positions.reshape(rows.shape)].tolist()
+    return list(map(separator.join, table))
 
 
 def format_number(number: float, digits: int, missing: str = "") -> str:

@@ -2,25 +2,7 @@
 
 import math
 
-from hostcam.events import (
-    Controls,
-    DamagedPass,
-    Described,
-    Event,
-    Finding,
-    Frame,
-    Layer,
-    Layers,
-    Log,
-    Pass,
-    Result,
-    Series,
-    Skipped,
-    Statistics,
-    Summary,
-    TensorStatistics,
-    Values,
-)
+from hostcam import events
 from hostcam.packets import Link, Notice
 from hostcam.predictions import Detection, Prediction
 from hostcam.render.numbers import format_rows
@@ -28,20 +10,20 @@ from hostcam.render.text import byte_size, clock_time, counted, printable
 from hostcam.tensors.spec import TensorSpec, format_shape
 
 
-def lines(event: Event) -> str:
+def lines(event: events.Event) -> str:
     stamp = clock_time(event.t)
-    if isinstance(event, Values):
+    if isinstance(event, events.Values):
         return "".join([f"{stamp} values   {row}\n" for row in _value_rows(event)])
     return f"{stamp} {line(event)}"
 
 
-def line(event: Event) -> str:
+def line(event: events.Event) -> str:
     """Without its time. Not for value lines, which come in runs."""
     kind, text = _describe(event)
     return f"{kind:8} {printable(text)}\n"
 
 
-def summary_text(summary: Summary) -> str:
+def summary_text(summary: events.Summary) -> str:
     counts = {"value line": summary.value_lines, "frame": summary.frames, "pass": summary.passes}
     parts = [counted(count, noun) for noun, count in counts.items() if count]
     if summary.console_bytes or not parts:
@@ -50,11 +32,11 @@ def summary_text(summary: Summary) -> str:
     return f"{text}; records: {record_counts(summary)}" if summary.records else text
 
 
-def record_counts(summary: Summary) -> str:
+def record_counts(summary: events.Summary) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in sorted(summary.records.items()))
 
 
-def losses(summary: Summary) -> list[str]:
+def losses(summary: events.Summary) -> list[str]:
     counts = {
         "dropped packet": summary.dropped,
         "bad frame": summary.bad_frames,
@@ -106,7 +88,7 @@ def prediction_lines(prediction: Prediction) -> list[str]:
     return ["nothing found"] if not found and prediction.detections is not None else found
 
 
-def statistics_text(row: TensorStatistics) -> str:
+def statistics_text(row: events.TensorStatistics) -> str:
     if row.mean is None:
         return f"{row.tensor} has no finite value"
     return f"{row.tensor} min {row.min:.4g} max {row.max:.4g} mean {row.mean:.4g}"
@@ -124,13 +106,13 @@ def _detection_text(found: Detection) -> str:
     return f"{found.label} {found.score:.2f} [{place}]"
 
 
-def _layer_text(layer: Layer) -> str:
+def _layer_text(layer: events.Layer) -> str:
     macs = f" {layer.macs:,} MACs" if layer.macs else ""
     time = "" if layer.time_us is None else f" {layer.time_us} us"
     return f"#{layer.number} {layer.kind} {format_shape(layer.shape)}{macs}{time}"
 
 
-def _value_rows(event: Values) -> list[str]:
+def _value_rows(event: events.Values) -> list[str]:
     raw, values = format_rows(event.raw, " ", 6), event.values
     if values is None:
         return raw
@@ -140,19 +122,19 @@ def _value_rows(event: Values) -> list[str]:
     return [f"{printed} -> {real}" for printed, real in zip(raw, reals, strict=True)]
 
 
-def _describe(event: Event) -> tuple[str, str]:
+def _describe(event: events.Event) -> tuple[str, str]:
     match event:
-        case Log(_, text, level):
+        case events.Log(_, text, level):
             return "log" if level == "info" else level, text
-        case Frame(_, jpeg, width, height, prediction, inference_ms):
+        case events.Frame(_, jpeg, width, height, prediction, inference_ms):
             parts = [f"{width}x{height}, {byte_size(len(jpeg))}"]
             parts += prediction_lines(prediction) if prediction else []
             parts += [] if inference_ms is None else timing_lines({"inference": inference_ms})
             return "frame", "; ".join(parts)
-        case Controls(camera=camera):
+        case events.Controls(camera=camera):
             values = [f"{name}={value:.10g}" for name, value in event.values.items()]
             return "controls", " ".join([*values, *(camera or ())])
-        case Described(_, spec):
+        case events.Described(_, spec):
             assumed = " (assumed)" if spec.dtype_assumed else ""
             return "tensor", (
                 f"{spec.key} {spec.name} shape={format_shape(spec.shape)} "
@@ -162,24 +144,24 @@ def _describe(event: Event) -> tuple[str, str]:
             )
         case Link(_, source, state, name, reason):
             return "link", f"{source} {state}: {name}" + (f" ({reason})" if reason else "")
-        case Pass(_, number, outputs, _, _, npu_ms):
+        case events.Pass(_, number, outputs, _, _, npu_ms):
             time = "" if npu_ms is None else f", NPU {npu_ms:g} ms"
             return "pass", f"{number}: {counted(len(outputs), 'output')}{time}"
-        case DamagedPass(_, number):
+        case events.DamagedPass(_, number):
             return "pass", f"{number} is damaged, and is left out"
-        case Result(_, number, family, prediction, timing_ms):
+        case events.Result(_, number, family, prediction, timing_ms):
             found = prediction_lines(prediction) + timing_lines(timing_ms)
             return "result", f"{number} {family}: {'; '.join(found)}"
-        case Statistics(_, number, tensors):
+        case events.Statistics(_, number, tensors):
             return "stats", f"{number}: {'; '.join(map(statistics_text, tensors))}"
-        case Layers(_, layers):
+        case events.Layers(_, layers):
             return "layers", "; ".join(map(_layer_text, layers))
-        case Series(_, series):
+        case events.Series(_, series):
             return "series", " ".join(f"{name}:{value:g}" for name, value in series.items())
-        case Finding(_, code, text):
+        case events.Finding(_, code, text):
             return "finding", f"{code}: {text}"
-        case Notice(_, text) | Skipped(_, text):
+        case Notice(_, text) | events.Skipped(_, text):
             return "notice", text.replace("\n", " ")
-        case Summary():
+        case events.Summary():
             return "summary", summary_text(event)
     raise AssertionError(f"no plain form for {type(event).__name__}")

@@ -68,11 +68,8 @@ def _errors_json(errors: Errors) -> dict[str, Any]:
 
 def _error_rows(comparison: Comparison) -> Iterator[list[str]]:
     for compared in comparison.outputs:
-        yield [
-            compared.spec.key,
-            format_shape(compared.spec.memory_shape),
-            *_error_cells(compared.errors),
-        ]
+        spec = compared.spec
+        yield [spec.key, format_shape(spec.memory_shape), *_error_cells(compared.errors)]
         if compared.scores:
             yield ["", "its scores", *_error_cells(compared.scores)]
 

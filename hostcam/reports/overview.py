@@ -3,21 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 
+from hostcam import events
 from hostcam.errors import HostcamError
-from hostcam.events import (
-    Described,
-    Event,
-    FamilyChoice,
-    Finding,
-    Layer,
-    Layers,
-    Log,
-    Pass,
-    Result,
-    Series,
-    Statistics,
-    Values,
-)
 from hostcam.packets import Link, Notice
 from hostcam.protocol.neuro_n6 import firmware
 from hostcam.reports.input_needs import input_needs
@@ -38,11 +25,11 @@ class Overview:
     def __init__(self, session: Session, tell: Callable[[str], None]) -> None:
         """Takes the session's events. `tell` is for what the user should know meanwhile."""
         self.tensors: tuple[TensorSpec, ...] = ()
-        self.family = FamilyChoice()
-        self.layers: tuple[Layer, ...] = ()
-        self.first: Values | None = None
-        self.outcome: Result | Statistics | Series | None = None  # the first
-        self.findings: list[Finding] = []
+        self.family = events.FamilyChoice()
+        self.layers: tuple[events.Layer, ...] = ()
+        self.first: events.Values | None = None
+        self.outcome: events.Result | events.Statistics | events.Series | None = None  # the first
+        self.findings: list[events.Finding] = []
         model = session.settings.model
         self.input_needs = input_needs(model) if model and session.kind == Kind.MODEL else ""
         self._session = session
@@ -55,7 +42,7 @@ class Overview:
             match event:
                 case Notice(text=text, level="warning" | "error"):
                     tell(text)
-                case Finding(code="header_missed", text=text) if session.is_live:
+                case events.Finding(code="header_missed", text=text) if session.is_live:
                     tell(text)
             self._add(event)
         if self._has_reconnected and any(found.code == "header_missed" for found in self.findings):
@@ -88,7 +75,7 @@ class Overview:
             f"the sketch prints nothing. Otherwise, flash the inspection sketch, and {reset}",
         )
 
-    def _events(self) -> Iterator[Event]:
+    def _events(self) -> Iterator[events.Event]:
         """A live source's events, until the overview is whole."""
         session, is_pipe = self._session, self._session.kind == Kind.LOG
 
@@ -96,7 +83,7 @@ class Overview:
             # A pipe that runs ahead of the parser is pouring in a file, as `zcat` does.
             return session.now > self._done_at and not (is_pipe and session.is_behind)
 
-        def until_stopped() -> Iterator[Event]:
+        def until_stopped() -> Iterator[events.Event]:
             yield from session.events(until=is_done)
             session.stop()
             yield from session
@@ -109,36 +96,42 @@ class Overview:
             first_late = min(first_late, event.t)
             if event.t > first_late:
                 return
-            if isinstance(event, Finding):  # held back until now, and so about this description
+            if isinstance(
+                event, events.Finding
+            ):  # held back until now, and so about this description
                 yield event
 
-    def _add(self, event: Event) -> None:
-        if self._has_reconnected and isinstance(event, Described | Layers | Result | Pass):
+    def _add(self, event: events.Event) -> None:
+        if self._has_reconnected and isinstance(
+            event, events.Described | events.Layers | events.Result | events.Pass
+        ):
             self._has_reconnected = False
             self._forget_model()
-            self.tensors, self.layers, self.family = (), (), FamilyChoice()
+            self.tensors, self.layers, self.family = (), (), events.FamilyChoice()
         match event:
-            case Described(t, spec, tensors, family):
+            case events.Described(t, spec, tensors, family):
                 has_changed = not set(self.tensors) <= set(tensors)
                 came_too_soon = self._has_pass or (self.first and not self.first.spec)
                 if has_changed or (spec.io == "out" and came_too_soon):
                     self._forget_model()
                 self.tensors, self._done_at = tensors, t + _SETTLE_S
                 self.family = self.family if self._has_pass else family
-            case Values(t, raw, spec) if self.first is None and (spec or not self.tensors):
-                self.first = Values(t, raw[:1], spec)
+            case events.Values(t, raw, spec) if self.first is None and (spec or not self.tensors):
+                self.first = events.Values(t, raw[:1], spec)
                 if spec:
                     self._done_at = t + _LINGER_S
-            case Pass(t, outputs=(output, *_), npu_error=False) if not self._has_pass:
+            case events.Pass(t, outputs=(output, *_), npu_error=False) if not self._has_pass:
                 self._has_pass, self.family, self._done_at = True, event.family, t + _LINGER_S
-                self.first = Values(t, output.raw.reshape(1, -1)[:, :_FIRST_ELEMENTS], output.spec)
-            case Result(t) | Statistics(t) | Series(t) if self.outcome is None:
+                self.first = events.Values(
+                    t, output.raw.reshape(1, -1)[:, :_FIRST_ELEMENTS], output.spec
+                )
+            case events.Result(t) | events.Statistics(t) | events.Series(t) if self.outcome is None:
                 self.outcome, self._done_at = event, min(self._done_at, t + _SETTLE_S)
-            case Layers(t, layers):
+            case events.Layers(t, layers):
                 self.layers, self._done_at = layers, t + _SETTLE_S
-            case Finding():
+            case events.Finding():
                 self._add_finding(event)
-            case Log(_, text, level):
+            case events.Log(_, text, level):
                 self._is_neuro_n6 = self._is_neuro_n6 or firmware.has_signature(text)
                 is_new = level != "info" and text not in self._notices
                 if is_new and len(self._notices) < _MOST_NOTICES:
@@ -148,7 +141,7 @@ class Overview:
                 if self.tensors and self.first is None:
                     self._done_at = t + _SETTLE_S  # a crash dump comes over a new connection
 
-    def _add_finding(self, finding: Finding) -> None:
+    def _add_finding(self, finding: events.Finding) -> None:
         is_described = self.first and self.first.spec and not self._has_reconnected
         is_outdated = finding.code == "header_missed" and is_described
         if not is_outdated and all(finding.text != known.text for known in self.findings):

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from hostcam import files
 from hostcam.errors import UsageError, naming_os_errors
+from hostcam.options import Options
 from hostcam.session.capture import Capture
 from hostcam.session.kinds import Kind, identify
-from hostcam.session.options import Options
 from hostcam.session.wiring import AskKey, sources
 
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ def open_session(
 
         path = Path(name or "")
         settings = load_settings(replace(options, model=path) if kind == Kind.MODEL else options)
-        capture = capture or Capture([TensorFile(path, kind, settings, options.padding)])
-        session = Session(kind, capture, settings, options.since)
+        capture = capture or Capture([TensorFile(path, kind, settings)])
+        session = Session(kind, capture, settings)
         if log and options.force:
             with files.not_in_use(log):
                 log.unlink(missing_ok=True)

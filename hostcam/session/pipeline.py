@@ -6,17 +6,7 @@ from dataclasses import replace
 
 from hostcam.decoding.options import DecodeOptions
 from hostcam.decoding.results import Decoding
-from hostcam.events import (
-    DamagedPass,
-    Described,
-    Event,
-    Finding,
-    Frame,
-    Pass,
-    Skipped,
-    Summary,
-    Values,
-)
+from hostcam.events import COUNTERS, Described, Event, Finding, Pass, Summary, Values
 from hostcam.findings.descriptions import DescriptionFindings
 from hostcam.findings.neuro_n6 import FirmwareFindings
 from hostcam.findings.passes import PassFindings
@@ -26,8 +16,6 @@ from hostcam.protocol.console.parser import ConsoleParser
 from hostcam.protocol.video import VideoParser
 from hostcam.recording.checkpoints import checkpoint, known_tensors
 from hostcam.tensors.spec import TensorSpec
-
-_COUNTERS = {Frame: "frames", Pass: "passes", DamagedPass: "damaged_passes", Skipped: "skipped"}
 
 
 class Pipeline:
@@ -110,17 +98,14 @@ class Pipeline:
             events += [event, *findings]
             if isinstance(event, Pass):
                 events += self._decoding.results(event)
-            if counter := _COUNTERS.get(type(event)):
+            if counter := COUNTERS.get(type(event)):
                 self._counts[counter] += 1
         return events
 
     def _start_analysis(self) -> None:
         self._decoding = Decoding(self._options)
-        self._checks = [
-            DescriptionFindings().check,
-            FirmwareFindings().check,
-            PassFindings(self._decoding).check,
-        ]
+        checkers = DescriptionFindings(), FirmwareFindings(), PassFindings(self._decoding)
+        self._checks = [checker.check for checker in checkers]
 
     def _parse(self, packet: Packet) -> Iterator[Event]:
         if isinstance(packet, Link):

@@ -27,41 +27,38 @@ class Recorder:
         self.error: HostcamError | None = None
         self._queue = queue
         self._notes: deque[Checkpoint] = deque()
-        self._done = threading.Event()
+        self._written, self._done = threading.Event(), threading.Event()
         try:
             self._file = create_private(path)
         except OSError as error:
             queue.close()
             raise HostcamError(f"Cannot create {path}: {error.strerror}.") from error
         mark_in_use(self._file, path)
-        self._start_ns = start_ns
-        threading.Thread(target=self._run, name=THREAD_NAME, daemon=True).start()
+        threading.Thread(target=self._run, args=[start_ns], name=THREAD_NAME, daemon=True).start()
 
     def note(self, described: Checkpoint) -> None:
         """Stores what the parsers know by now, so that a replay can start after the header."""
         self._notes.append(described)
 
-    def close(self, end: End | None) -> None:
+    def close(self, end: End | None) -> HostcamError | None:
         if end:
             self._queue.put(end)
         self._queue.close()
         self._done.wait()
+        return self.error
 
-    def _run(self) -> None:
-        finished = threading.Event()
+    def _run(self, start_ns: int) -> None:
         # A sync can take longer than the flush interval, so it has a thread of its own.
-        syncer = threading.Thread(
-            target=self._keep_synced, args=[finished], name=THREAD_NAME, daemon=True
-        )
+        syncer = threading.Thread(target=self._keep_synced, name=THREAD_NAME, daemon=True)
         syncer.start()
         try:
-            self._write_all(PacketWriter(self._file, self._start_ns))
+            self._write_all(PacketWriter(self._file, start_ns))
             self._file.flush()
             os.fsync(self._file.fileno())
         except Exception as error:
             self._fail(error)
         finally:
-            finished.set()
+            self._written.set()
             syncer.join()
             with contextlib.suppress(OSError):  # after a sync, only a failed write can fail again
                 self._file.close()
@@ -85,9 +82,9 @@ class Recorder:
             writer.note(self._notes.popleft())
         return packets is not None
 
-    def _keep_synced(self, finished: threading.Event) -> None:
+    def _keep_synced(self) -> None:
         synced = 0
-        while not finished.wait(_SYNC_S):
+        while not self._written.wait(_SYNC_S):
             if synced != self.bytes_written:
                 synced = self.bytes_written
                 try:
@@ -102,6 +99,5 @@ class Recorder:
             cause, hint = error.strerror, f"{hint} Check that the disk is there and has room."
         else:
             cause = repr(error)
-        self.error = self.error or HostcamError(
-            f"Recording to {self.path} has stopped: {cause}.", hint
-        )
+        if self.error is None:
+            self.error = HostcamError(f"Recording to {self.path} has stopped: {cause}.", hint)

@@ -24,7 +24,6 @@ from hostcam.sources.base import Device, Source
 from hostcam.sources.serial_port import SerialPort
 
 if TYPE_CHECKING:
-    from hostcam.recording.reader import Recording
     from hostcam.session.recorder import Recorder
 
 # Parsers that keep up have finished 0.2 s after the readers. Longer would be felt after a key.
@@ -43,17 +42,15 @@ class Session:
     Parsing happens on the thread that takes them: by iterating, `wait_for`, `events` or `poll`.
     """
 
-    def __init__(
-        self, kind: Kind, capture: Capture, settings: Settings, since: float | None
-    ) -> None:
+    def __init__(self, kind: Kind, capture: Capture, settings: Settings) -> None:
         self.kind = kind
         self.name = capture.sources[0].name
         self.settings = settings
         self.recorder: Recorder | None = None  # while it is recording
         self.finished = False  # the last event has been given
         self._capture = capture
-        self._since = since or 0.0
-        self._pipeline = Pipeline(settings.hints, settings.decoding, since)
+        self._since = settings.options.since or 0.0
+        self._pipeline = Pipeline(settings.hints, settings.decoding, settings.options.since)
         self._recorders: list[Recorder] = []
         self._waiting: deque[Event] = deque()
         self._checkpoints = CheckpointTimer()
@@ -61,11 +58,7 @@ class Session:
         self._unread_packets = 0  # left in the queue by `quit`
         self._lock = threading.Lock()  # a recording starts between two batches, never inside one
         # A script may drop its session, or exit, without closing it.
-        self._finalizer = weakref.finalize(
-            self, _close_abandoned, capture, self._recorders, os.getpid()
-        )
-
-    # Taking events.
+        self._finalizer = weakref.finalize(self, _abandon, capture, self._recorders, os.getpid())
 
     def __iter__(self) -> Iterator[Event]:
         """Every event, until the source ends. A live one never does."""
@@ -127,8 +120,6 @@ class Session:
             yield from (packet for packet in packets if packet.t >= self._since)
             self._capture.queue.await_packets(_WAIT_S)
 
-    # What is known so far.
-
     @property
     def now(self) -> float:
         """Seconds since the session was opened."""
@@ -175,24 +166,16 @@ class Session:
         """Whether some of the console was dropped, lost to damage, or left unparsed."""
         return self._pipeline.has_lost_console or self._unread_packets > 0
 
-    @property
-    def played(self) -> "Recording":
-        """The recording that is being read, in a session of that kind."""
-        from hostcam.recording.playback import Playback
-
-        playback = self.source(Playback)
-        assert playback
-        return playback.recording
-
-    def source(self, kind: type[_S]) -> _S | None:
-        return next((source for source in self._capture.sources if isinstance(source, kind)), None)
-
-    # Talking to the board.
+    def source(self, kind: type[_S]) -> _S:
+        """The source of the console, or the file, which is known to be of this kind."""
+        source = self._capture.sources[0]
+        assert isinstance(source, kind)
+        return source
 
     def send(self, line: str) -> None:
         """Sends one line to the sketch, in one write."""
-        port = self.source(SerialPort)
-        if port is None:
+        port = self._capture.sources[0]
+        if not isinstance(port, SerialPort):
             raise HostcamError("There is no serial port to send to.")
         port.send(line.encode(errors="replace") + b"\n")
 
@@ -210,8 +193,6 @@ class Session:
             if isinstance(source, Device):
                 source.released = released
 
-    # Recording.
-
     def start_recording(self, path: Path) -> None:
         from hostcam.session.recorder import Recorder  # mcap and protobuf take 0.1 s to import
 
@@ -222,14 +203,12 @@ class Session:
 
     def stop_recording(self) -> None:
         recorder, self.recorder = self.recorder, None
-        if recorder:
-            recorder.close(End(self.now) if self.is_live else None)
+        if recorder and (error := recorder.close(End(self.now) if self.is_live else None)):
+            raise error
 
     @property
     def recording_error(self) -> HostcamError | None:
-        return _first_error(self._recorders)
-
-    # Ending.
+        return next((recorder.error for recorder in self._recorders if recorder.error), None)
 
     @property
     def is_stopping(self) -> bool:
@@ -280,19 +259,13 @@ class Session:
             yield Notice(self.summary.t, text)
 
 
-def _first_error(recorders: list["Recorder"]) -> HostcamError | None:
-    return next((recorder.error for recorder in recorders if recorder.error), None)
-
-
 def _close(capture: Capture, recorders: list["Recorder"]) -> None:
     capture.close()
-    for recorder in recorders:
-        recorder.close(None)
-    if error := _first_error(recorders):
+    for error in filter(None, [recorder.close(None) for recorder in recorders]):
         raise error
 
 
-def _close_abandoned(capture: Capture, recorders: list["Recorder"], process: int) -> None:
+def _abandon(capture: Capture, recorders: list["Recorder"], process: int) -> None:
     if os.getpid() != process:
         return  # a forked child has none of the threads, and must leave the parent's file alone
     # The garbage collector can call this on one of the session's own threads, which must not wait.

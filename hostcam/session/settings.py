@@ -13,8 +13,8 @@ from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError, LimitError, UsageError
 from hostcam.files import read_bounded
 from hostcam.models.tflite import ModelFile, read_model
+from hostcam.options import Options
 from hostcam.protocol.console.description import Hints
-from hostcam.session.options import Options
 from hostcam.tensors import sima, spec_json
 from hostcam.tensors.npz import read_npy
 from hostcam.tensors.spec import STORAGE, Array, TensorSpec
@@ -22,6 +22,7 @@ from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
 @dataclass(frozen=True)
 class Settings:
+    options: Options
     hints: Hints  # for the console's parser
     decoding: DecodeOptions
     model: ModelFile | None
@@ -47,7 +48,9 @@ def load_settings(options: Options) -> Settings:
         priors=_read_priors(options.priors) if options.priors else None,
     )
     hints = Hints(options.dtype, tensors, model.quantised_outputs if model else ())
-    return Settings(hints, model.complete(decoding) if model else decoding, model, document)
+    return Settings(
+        options, hints, model.complete(decoding) if model else decoding, model, document
+    )
 
 
 def _read_labels(path: Path) -> tuple[str, ...]:

@@ -25,16 +25,14 @@ class TensorFile(Source):
     can_wait = True
     is_live = False
 
-    def __init__(
-        self, path: Path, kind: Kind, settings: Settings, padding: sima.Padding | None
-    ) -> None:
+    def __init__(self, path: Path, kind: Kind, settings: Settings) -> None:
         self.name = str(path)
         self._notes: tuple[str, ...] = ()
         passes: Iterator[Pass] = iter(())
         if kind == Kind.NPZ:
             passes = (Pass(0, number, *saved) for number, saved in enumerate(read_npz(path), 1))
         elif kind == Kind.DUMP:
-            passes = self._read_dump(read_bounded(path, limits.PASS_BYTES), settings, padding)
+            passes = self._read_dump(read_bounded(path, limits.PASS_BYTES), settings)
         first = next(passes, None)  # so that a bad file is refused as it is opened
         self._passes = chain([first], passes) if first else passes
         self._specs = settings.model.tensors if settings.model else ()
@@ -50,13 +48,11 @@ class TensorFile(Source):
             yield Parsed(0, saved, sum(tensor.spec.nbytes for tensor in saved.tensors))
         self.progress = 1.0
 
-    def _read_dump(
-        self, data: bytes, settings: Settings, padding: sima.Padding | None
-    ) -> Iterator[Pass]:
+    def _read_dump(self, data: bytes, settings: Settings) -> Iterator[Pass]:
         if not sima.is_sima(settings.spec_document):
             hints = settings.hints
             return _split(data, [hints.correct(spec) for spec in hints.tensors if spec.io == "out"])
-        dump = sima.read_dump(data, settings.spec_document, padding)
+        dump = sima.read_dump(data, settings.spec_document, settings.options.padding)
         self._notes = dump.notes
         outputs = tuple(tensor for tensor in dump.tensors if tensor.spec.io == "out")
         given = next((tensor for tensor in dump.tensors if tensor.spec.io == "in"), None)

@@ -9,6 +9,9 @@ from hostcam.protocol.neuro_n6.commands import Change, plan, reported_forms
 from hostcam.session.session import Session
 
 _ANNOUNCEMENTS_S = 3.5  # they come about once a second, and the first may be an old one
+_NOT_SENT = "The change did not reach the board."
+_LINK_DOWN = "The link was lost first. Check the connection, and try again."
+_OVERRULED = "The sketch may be setting that value itself."
 
 
 def send_change(
@@ -19,7 +22,7 @@ def send_change(
         raise HostcamError("The board has not announced anything that can be set.")
     change, link = plan(controls, wanted), session.video_link
     if link is None:
-        raise _link_lost()
+        raise HostcamError(_NOT_SENT, _LINK_DOWN)
     return change, link.send_commands(change.commands)
 
 
@@ -44,15 +47,10 @@ def tune(session: Session, wanted: dict[str, str]) -> tuple[Controls, list[str]]
 
     after = _await(session, before, lambda now: delivered.is_set() and not unconfirmed(now))
     if not delivered.is_set():
-        raise _link_lost()
+        raise HostcamError(_NOT_SENT, _LINK_DOWN)
     for name in unconfirmed(after):
-        raise HostcamError(
-            f"The board did not confirm {name}={change.expected[name]:.10g}, "
-            f"and last announced {after.values.get(name)}.",
-            "The sketch may be setting that value itself."
-            if session.video_link
-            else "The link went down before it could.",
-        )
+        cause = f"The board did not confirm {name}={wanted[name]}: it has {after.values.get(name)}."
+        raise HostcamError(cause, _OVERRULED if session.video_link else _LINK_DOWN)
     return after, [_outcome(name, text, change, before, after) for name, text in wanted.items()]
 
 
@@ -70,17 +68,10 @@ def _outcome(name: str, text: str, change: Change, before: Controls, after: Cont
     return f"{name} is now {value:.10g}, which the board reports as {reported:.10g}."
 
 
-def _link_lost() -> HostcamError:
-    return HostcamError(
-        "The link to the board was lost before the change had reached it.",
-        "Check the connection, and try again.",
-    )
-
-
 def _nothing_announced(session: Session) -> HostcamError:
     hint = "It does so once a second while Vision runs, to the one host that has its video."
     if session.video_link is None:
-        hint = "The link went down before it could. Check the connection, and try again."
+        hint = _LINK_DOWN
     elif session.name.startswith("tcp://"):
         hint = "Over Ethernet it announces none and takes no commands: use USB or WiFi."
         if not session.summary.frames:

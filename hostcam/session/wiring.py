@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hostcam.errors import AbsentError, HostcamError, UsageError
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 from hostcam.sources.base import Source
 from hostcam.sources.console_file import ConsoleFile
 from hostcam.sources.neuro_n6.board_video import BoardVideo
 from hostcam.sources.ports import find_port, list_ports, listing, the_board
 from hostcam.sources.serial_port import SerialPort
-from hostcam.sources.uvc import Mode, UvcCamera
+from hostcam.sources.uvc import UvcCamera
 
 AskKey = Callable[[], str] | None
 
@@ -19,7 +19,7 @@ AskKey = Callable[[], str] | None
 def sources(name: str | None, kind: Kind, options: Options, ask_key: AskKey) -> Iterator[Source]:
     """The console, then the video. The caller connects each before it asks for the next."""
     if kind == Kind.STREAM:
-        yield _board_stream(options.video, name, ask_key)
+        yield _board_stream(options, name, ask_key)
         return
     console = _named_console(name, kind, options) if name else _attached_console(options)
     if console:
@@ -33,13 +33,9 @@ def _named_console(name: str, kind: Kind, options: Options) -> Source:
         return SerialPort(name, options.baud)
     if kind == Kind.LOG:
         return ConsoleFile(name)
-    from hostcam.recording.playback import Playback, Player
-    from hostcam.recording.reader import Recording
+    from hostcam.recording.player import Player
 
-    recording = Recording(Path(name))
-    if options.speed:
-        return Player(recording, options.speed, options.since, options.waits_at_end)
-    return Playback(recording, options.since, options.until)
+    return Player(Path(name), options)
 
 
 def _attached_console(options: Options) -> Source | None:
@@ -60,28 +56,28 @@ def _attached_console(options: Options) -> Source | None:
 
 
 def _video(console: Source | None, options: Options, ask_key: AskKey) -> Source | None:
-    video, mode = options.video, Mode(options.size, options.fps)
+    video = options.video
     if video in ("auto", "usb") and isinstance(console, SerialPort) and console.usb:
-        return BoardVideo(console, mode if video == "auto" else None)
+        return BoardVideo(console, options)
     if video in ("auto", "none"):
         return None
     if video == "usb" or "://" in video:
-        return _board_stream(video, None, ask_key)
+        return _board_stream(options, None, ask_key)
     if Path(video).is_file():
         from hostcam.sources.video_file import VideoFile
 
         return VideoFile(video)
-    return UvcCamera(video, mode)
+    return UvcCamera(video, options)
 
 
-def _board_stream(video: str, port_name: str | None, ask_key: AskKey) -> Source:
-    if video.startswith("tcp://"):
+def _board_stream(options: Options, port_name: str | None, ask_key: AskKey) -> Source:
+    if options.video.startswith("tcp://"):
         from hostcam.sources.neuro_n6.tcp_stream import TcpStream
 
-        return TcpStream(video, ask_key)
-    if video != "usb":
-        raise UsageError(f"--video does not take {video}.", "Write usb, or tcp://HOST:PORT.")
+        return TcpStream(options.video, ask_key)
+    if options.video != "usb":
+        raise UsageError(f"--video does not take {options.video}.", "Write usb or tcp://HOST:PORT.")
     port = find_port(port_name, list_ports()) if port_name else the_board()
     if port is None or port.usb is None or not port.is_board:
         raise AbsentError(f"{port_name} is not a running Neuro N6.", listing(list_ports()))
-    return BoardVideo(port.usb, None)
+    return BoardVideo(port.usb, options)

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from hostcam.errors import AbsentError, HostcamError
 from hostcam.packets import Clock, Link, LinkKind, Notice, Packet
@@ -15,11 +15,7 @@ class Source(ABC):
     can_wait = False  # a file waits for a slow consumer; a device would lose data
     is_live = True
     progress = 0.0  # the share of a file that has been read
-
-    @property
-    def flaws(self) -> list[str]:
-        """What the user should know was wrong with the data, once it has been read."""
-        return []
+    flaws: Sequence[str] = ()  # what was wrong with the data. It can grow as that is read
 
     def connect(self) -> None:  # noqa: B027
         """Raises, with the cause, if this source cannot work."""

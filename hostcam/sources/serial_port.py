@@ -28,20 +28,19 @@ else:
 
     _PORT_ERRORS = (OSError, termios.error)
 
-DEFAULT_BAUD = 115200
 _BOOTLOADER_BAUD = 1200
-_WAIT_S = 0.2
+_WAIT_S = 0.2  # how soon a stop is noticed on a silent port
 # Bytes are gathered for this long, so that a trickle costs 50 packets a second and not 1,000.
 _GATHER_S = 0.02
 _BLOCK_BYTES = 1 << 18
-_TRICKLE_BYTES = 4000
-_RELIST_S = 0.5
+_TRICKLE_BYTES = 4000  # a terminal driver holds 4,096
+_RELIST_S = 0.5  # also without a change in /dev, in case one was missed
 
 
 class SerialPort(Device):
     kind = "console"
 
-    def __init__(self, name: str, baud: int = DEFAULT_BAUD) -> None:
+    def __init__(self, name: str, baud: int) -> None:
         if baud == _BOOTLOADER_BAUD:
             raise UsageError(
                 "Opening the port at 1200 baud would send the board into its bootloader.",
@@ -189,8 +188,7 @@ def _explain(name: str, error: Exception, ports: list[Port]) -> HostcamError:
     if code in (errno.EACCES, errno.EPERM):
         return HostcamError(
             f"Permission to open {name} was denied.",
-            "Join the port's group, as in `sudo usermod -aG dialout $USER`, and log in again. "
-            + others,
+            f"Join its group, as in `sudo usermod -aG dialout $USER`, and log in again. {others}",
         )
     if code in (errno.ENOENT, errno.ENXIO, errno.ENODEV) or "FileNotFoundError" in str(error):
         return AbsentError(f"{name} was not found: there is no such port or file.", others)

@@ -4,10 +4,10 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hostcam.errors import AbsentError, HostcamError
+from hostcam.options import Options
 from hostcam.packets import Clock, Loss, Notice, Packet, Video
 from hostcam.protocol.jpeg import whole_picture
 from hostcam.sources.base import Device
@@ -19,24 +19,16 @@ if TYPE_CHECKING:
 
 # A stalled camera holds read() for 10 s by default, and with it the exit.
 os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "1")
-_INSTANT_S = 0.5
+_INSTANT_S = 0.5  # half of that wait
 _FAILURES_OF_A_GONE_CAMERA = 3
-
-
-@dataclass(frozen=True)
-class Mode:
-    """What to ask of a camera. None leaves its own choice."""
-
-    size: tuple[int, int] | None = None
-    fps: float | None = None
 
 
 class UvcCamera(Device):
     kind = "video"
 
-    def __init__(self, name: str, mode: Mode) -> None:
+    def __init__(self, name: str, options: Options) -> None:
         super().__init__(name)
-        self._mode = mode
+        self._options = options
         self._follower: Follower | None = None
 
     def open(self) -> None:
@@ -49,11 +41,11 @@ class UvcCamera(Device):
             raise _explain(camera)
         mjpeg = cv2.VideoWriter.fourcc(*"MJPG")
         capture.set(cv2.CAP_PROP_FOURCC, mjpeg)
-        if self._mode.size:
-            capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._mode.size[0])
-            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._mode.size[1])
-        if self._mode.fps:
-            capture.set(cv2.CAP_PROP_FPS, self._mode.fps)
+        if size := self._options.size:
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+        if self._options.fps:
+            capture.set(cv2.CAP_PROP_FPS, self._options.fps)
         # set() claims success whatever the camera did, so everything is read back.
         if capture.get(cv2.CAP_PROP_FOURCC) == mjpeg:
             # OpenCV's own decoding answers a corrupt JPEG with the previous picture.
@@ -96,8 +88,8 @@ class UvcCamera(Device):
         return min(own, key=lambda camera: camera.path != self.name)
 
     def _differences(self, size: tuple[int, int], fps: float) -> list[str]:
-        asked, news = self._mode, []
-        if asked.size and asked.size != size:
+        asked, news = self._options, []
+        if asked.size and tuple(asked.size) != size:
             news.append("{} has no {}x{}, and gives {}x{}.".format(self.name, *asked.size, *size))
         if asked.fps and abs(asked.fps - fps) > 0.5:
             news.append(f"{self.name} has no {asked.fps:g} fps, and gives {fps:g}.")

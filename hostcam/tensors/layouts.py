@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from hostcam.tensors.spec import Array, Shape, Tensor
-from hostcam.tensors.tiling import Tiling
 
 
 def chw_shape(hwc: Shape) -> Shape:
@@ -32,14 +31,7 @@ def dense(tensor: Tensor) -> Tensor:
         axis = spec.axis if spec.axis is None else moved.get(spec.axis, spec.axis)
         return Tensor(replace(spec, memory_shape=raw.shape, layout="HWC", axis=axis), raw)
     if spec.layout == "NC1HWC2" and rank == 5 and spec.axis is None:
-        raw = _unblock(tensor.raw)
+        batch, _, height, width, _ = tensor.raw.shape
+        raw = np.moveaxis(tensor.raw, 1, 3).reshape(batch, height, width, -1)
         return Tensor(replace(spec, memory_shape=raw.shape, layout="NHWC"), raw)
     return tensor
-
-
-def _unblock(raw: Array) -> Array:
-    """Each image is one CBlock tile. Elements are not split into planes, so bytes are channels."""
-    batch, blocks, height, width, lanes = raw.shape
-    image = (height, width, blocks * lanes * raw.itemsize)
-    tiling = Tiling((batch, *image), (1, *image), 1, "cblock16", lanes=lanes * raw.itemsize)
-    return tiling.undo(raw.ravel().view(np.uint8)).view(raw.dtype)

@@ -15,11 +15,11 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from hostcam import limits
-from hostcam.errors import HostcamError, LimitError
+from hostcam.errors import HostcamError, LimitError, refuse_bytes
 from hostcam.tensors.spec import STORAGE, Array, Io, Shape, Tensor, TensorSpec, usable_scale
 from hostcam.tensors.view import View
 
-_HEADER_BYTES = 4096
+_HEADER_BYTES = 4096  # NumPy writes 128 for any array of plain numbers
 # Deflate shrinks at most about 1,030 times, and comes near that only on one repeated value.
 _BOMB_RATIO = 950
 _OUTPUT = re.compile(r"out(0|[1-9]\d{0,8})\.npy")
@@ -56,8 +56,8 @@ def read_npz(path: Path) -> Iterator[SavedPass]:
         if len({stack.passes for stack in stacks}) > 1:
             counts = ", ".join(f"{stack.name} {stack.passes:,}" for stack in stacks)
             raise ValueError(f"its first axes give different numbers of passes ({counts})")
-        if sum(stack.held_bytes for stack in stacks) > limits.PASS_BYTES:
-            raise LimitError(f"A pass of {path} is past the limit of {limits.PASS_BYTES:,} bytes.")
+        held = sum(stack.held_bytes for stack in stacks)
+        refuse_bytes(f"A pass of {path}", held, limits.PASS_BYTES)
         view = _view(stacks[0].numbers("view"))
         inputs = sent.tensors() if sent else iter(())
         passes = zip(*(stack.tensors() for stack in stacks[: len(indices)]), strict=True)
@@ -119,10 +119,7 @@ class _Npy:
 
     def take(self, shape: Shape) -> Array:
         wanted = math.prod(shape) * self.dtype.itemsize
-        if wanted > limits.TENSOR_BYTES:
-            raise LimitError(
-                f"{self.name} claims {wanted:,} bytes; the limit is {limits.TENSOR_BYTES:,}."
-            )
+        refuse_bytes(self.name, wanted, limits.TENSOR_BYTES)
         data = self._read_ahead.read(wanted)
         data += self._file.read(wanted - len(data))
         if len(data) < wanted:
@@ -150,9 +147,8 @@ class _Stack:
         fields = {} if npy.dtype.kind == "f" else self._quantisation(key, shape)
         for first in self.numbers(key.format("channels_first")):
             fields["layout"] = "CHW" if first else "HWC"
-        self.spec = TensorSpec(
-            side, index, self.name, shape, shape, npy.dtype.name, nbytes, **fields
-        )
+        dtype = npy.dtype.name
+        self.spec = TensorSpec(side, index, self.name, shape, shape, dtype, nbytes, **fields)
         # In column-major order the passes are interleaved, so all are read at once.
         self.held_bytes = npy.nbytes if npy.fortran_order else nbytes
 
@@ -188,8 +184,7 @@ class _Stack:
         if f"{name}.npy" not in self._archive.namelist():
             return []
         npy = self._open(name)
-        if npy.nbytes > limit:
-            raise LimitError(f"{name} is larger than the limit of {limit:,} bytes.")
+        refuse_bytes(name, npy.nbytes, limit)
         return list(npy.whole().ravel().tolist())
 
     def _quantisation(self, key: str, shape: Shape) -> dict[str, Any]:

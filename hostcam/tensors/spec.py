@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hostcam import limits
-from hostcam.errors import LimitError
+from hostcam.errors import LimitError, refuse_bytes
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 Io = Literal["in", "out"]
+Scale = float | tuple[float, ...] | None  # a tuple has one for each channel
+ZeroPoint = int | tuple[int, ...] | None
 
 _NUMPY_TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64"
 # How each type's elements are held. NumPy has no bfloat16, so its bits travel as uint16.
@@ -31,8 +33,8 @@ class TensorSpec:
     memory_shape: Shape  # the row-major layout of the bytes
     dtype: str  # a key of STORAGE
     nbytes: int
-    scale: float | tuple[float, ...] | None = None
-    zero_point: int | tuple[int, ...] | None = None
+    scale: Scale = None
+    zero_point: ZeroPoint = None
     axis: int | None = None  # the axis of memory_shape that tuples run along
     dtype_assumed: bool = False
     scale_unusable: bool = False  # quantised, but nothing says by how much
@@ -44,11 +46,7 @@ class TensorSpec:
             raise LimitError(f"{self.key} is past the limit of {limits.TENSORS} tensors.")
         if max(len(self.shape), len(self.memory_shape)) > limits.TENSOR_RANK:
             raise LimitError(f"{self.key} has more than the limit of {limits.TENSOR_RANK} axes.")
-        if max(self.nbytes, self.size) > limits.TENSOR_BYTES:
-            raise LimitError(
-                f"{self.key} claims {max(self.nbytes, self.size):,} bytes; "
-                f"the limit is {limits.TENSOR_BYTES:,}."
-            )
+        refuse_bytes(self.key, max(self.nbytes, self.size), limits.TENSOR_BYTES)
         for parameter in (self.scale, self.zero_point):
             if isinstance(parameter, tuple) and len(parameter) != self._channels:
                 raise ValueError(f"{self.key}: {len(parameter)} per-axis values fit no axis")
@@ -89,26 +87,15 @@ class TensorSpec:
         ends = ends * self.scale
         return float(ends.min()), float(ends.max())
 
-    def with_scale(
-        self,
-        scale: float | tuple[float, ...] | None,
-        zero_point: int | tuple[int, ...] | None,
-        axis: int | None = None,
-    ) -> "TensorSpec":
+    def with_scale(self, scale: Scale, zero_point: ZeroPoint, axis: int | None = None) -> Self:
         """The same tensor, quantised. Whatever a runtime gives for a float means nothing."""
         if self.is_float:
             return self
         usable = usable_scale(scale)
-        return replace(
-            self,
-            scale=scale if usable else None,
-            zero_point=zero_point,
-            axis=axis,
-            scale_unusable=not usable,
-            q_format=False,
-        )
+        scaled = replace(self, scale=scale if usable else None, zero_point=zero_point, axis=axis)
+        return replace(scaled, scale_unusable=not usable, q_format=False)
 
-    def with_fraction_bits(self, bits: int | None) -> "TensorSpec":
+    def with_fraction_bits(self, bits: int | None) -> Self:
         """The same tensor in fixed point: real = raw / 2**bits. None if they are not known."""
         scaled = self.with_scale(None, None) if bits is None else self.with_scale(2.0**-bits, 0)
         return replace(scaled, q_format=not self.is_float)
@@ -164,7 +151,7 @@ class Tensor:
         return self.spec.dequantize(self.raw)
 
 
-def usable_scale(scale: float | tuple[float, ...] | None) -> bool:
+def usable_scale(scale: Scale) -> bool:
     scales = scale if isinstance(scale, tuple) else (scale,)
     return all(value is not None and 0 < value < math.inf for value in scales)
 

@@ -22,6 +22,7 @@ from hostcam.tensors.spec import Array, Shape
 
 Encoding = Literal["compact", "hwc", "cblock16"]
 
+_LANES = 16  # how many channels are padded to, or make a block
 _TILE_ORDER = (3, 0, 1, 2)  # the frame's axes, outermost first
 _RESULT_AXES = 5  # depth, height, width, channels, and the bytes of an element
 
@@ -33,7 +34,6 @@ class Tiling:
     element_bytes: int
     encoding: Encoding
     alignment: int = 1  # of each tile's size
-    lanes: int = 16  # how many channels are padded to, or make a block
 
     @cached_property
     def nbytes(self) -> int:
@@ -46,8 +46,8 @@ class Tiling:
 
     def _block(self, channels: int) -> int:
         if self.encoding == "cblock16":
-            return self.lanes
-        return channels if self.encoding == "compact" else _round_up(channels, self.lanes)
+            return _LANES
+        return channels if self.encoding == "compact" else _round_up(channels, _LANES)
 
     def _bytes_under(self, sizes: Shape) -> int:
         """The size of all tiles together that have these sizes along the outermost axes."""
@@ -66,9 +66,8 @@ class Tiling:
         pieces, start = [], 0
         for count, size in _parts(self.frame[axis], self.tile[axis]):
             end = start + count * self._bytes_under((*sizes, size))
-            tiles = self._undo_under(
-                (*sizes, size), data[..., start:end].reshape(*outer, count, -1)
-            )
+            stored = data[..., start:end].reshape(*outer, count, -1)
+            tiles = self._undo_under((*sizes, size), stored)
             # The tiles are laid end to end along this axis.
             shape = list(tiles.shape[-_RESULT_AXES:])
             shape[axis] *= count

@@ -9,14 +9,14 @@ import numpy as np
 
 import hostcam
 from hostcam.decoding.families import families
+from hostcam.options import Options
 from hostcam.packets import Console, Video
 from hostcam.protocol.neuro_n6.frames import FrameParser
 from hostcam.protocol.neuro_n6.records import Scrubber
 from hostcam.recording.checkpoints import CheckpointTimer
-from hostcam.recording.playback import Player
+from hostcam.recording.player import Player
 from hostcam.recording.writer import PacketWriter
 from hostcam.session.opening import open_session
-from hostcam.session.options import Options
 from hostcam.tensors.spec import Tensor, TensorSpec
 from scripts.bench import inputs
 from scripts.bench.measure import cpu_of, row

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from hostcam.decoding.labels import line_up
 from hostcam.errors import HostcamError
-from hostcam.session.options import Options
+from hostcam.options import Options
 from hostcam.session.settings import load_settings
 from tests.support.command import run
 from tests.support.samples import HEADER

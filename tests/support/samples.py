@@ -7,9 +7,9 @@ import zlib
 import cv2
 import numpy as np
 
+from hostcam.options import Options
 from hostcam.packets import Console, Link
 from hostcam.render import jsonl
-from hostcam.session.options import Options
 from hostcam.session.pipeline import Pipeline
 from hostcam.session.settings import load_settings
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import click
 
 from hostcam.cli import options as shared
-from hostcam.cli.output import tell
 from hostcam.cli.sessions import opened
+from hostcam.cli.streams import tell
 from hostcam.errors import UsageError
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 _EXIT_STATUS = {"match": 0, "mismatch": 3, "inconclusive": 1}
 

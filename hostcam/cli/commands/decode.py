@@ -11,8 +11,8 @@ from hostcam.cli.fail_on import FailOn, fail_on_option
 from hostcam.cli.sessions import opened
 from hostcam.errors import HostcamError, UsageError
 from hostcam.files import refuse_to_overwrite
+from hostcam.options import Options
 from hostcam.session.kinds import Kind, what_hostcam_reads
-from hostcam.session.options import Options
 
 if TYPE_CHECKING:
     from hostcam.events import Event

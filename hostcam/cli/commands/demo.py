@@ -3,10 +3,10 @@ from dataclasses import replace
 import click
 
 from hostcam.cli import options as shared
-from hostcam.cli.output import tell
+from hostcam.cli.streams import tell
 from hostcam.cli.watch import Display, display_options, watch
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 
 @click.command("demo")

@@ -2,10 +2,10 @@ import click
 
 from hostcam.cli import options as shared
 from hostcam.cli.fail_on import FailOn, fail_on_option
-from hostcam.cli.output import tell
 from hostcam.cli.sessions import opened, progress_bar
+from hostcam.cli.streams import tell
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 
 @click.command("describe")

@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 from hostcam.cli import options as shared
-from hostcam.cli.output import tell
 from hostcam.cli.sessions import opened, progress_bar
+from hostcam.cli.streams import tell
 from hostcam.errors import UsageError
 from hostcam.files import refuse_to_overwrite
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 
 @click.command("export")

@@ -2,8 +2,8 @@ import click
 
 from hostcam.cli import options as shared
 from hostcam.cli.sessions import opened, progress_bar
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 
 @click.command("info")
@@ -16,12 +16,12 @@ def command(source: str, as_json: bool) -> None:
     Example:
       hostcam info run.mcap
     """
-    from hostcam.reports.facts import Facts
-    from hostcam.reports.info import print_info
+    from hostcam.recording.player import Player
+    from hostcam.reports.info import Facts, print_info
 
     with opened(source, Options(), Kind.RECORDING) as session:
         facts = Facts()
         with progress_bar("Reading", session):
             for event in session:
                 facts.add(event)
-        print_info(session.played, facts, as_json)
+        print_info(session.source(Player).recording, facts, as_json)

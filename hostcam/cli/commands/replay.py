@@ -5,8 +5,8 @@ import click
 from hostcam.cli import options as shared
 from hostcam.cli.fail_on import fail_on_option
 from hostcam.cli.watch import Display, display_options, watch
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 
 @click.command("replay")

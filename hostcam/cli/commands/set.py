@@ -1,10 +1,10 @@
 import click
 
 from hostcam.cli import options as shared
-from hostcam.cli.output import tell
 from hostcam.cli.sessions import opened
+from hostcam.cli.streams import tell
+from hostcam.options import Options
 from hostcam.session.kinds import Kind
-from hostcam.session.options import Options
 
 
 @click.command("set")

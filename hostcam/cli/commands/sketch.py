@@ -6,7 +6,7 @@ from click.core import ParameterSource
 
 from hostcam import signals
 from hostcam.cli import options as shared
-from hostcam.cli.output import tell
+from hostcam.cli.streams import tell
 from hostcam.device import files
 from hostcam.errors import HostcamError, UsageError
 from hostcam.files import refuse_to_overwrite

@@ -4,13 +4,14 @@ import threading
 from collections.abc import Iterable
 
 from hostcam.errors import AbsentError, HostcamError
+from hostcam.options import Options
 from hostcam.packets import Clock, Packet
 from hostcam.sources.base import Device
 from hostcam.sources.cameras import list_cameras
 from hostcam.sources.identity import BOARD, OLDER_BOARD, Follower, UsbDevice
 from hostcam.sources.ports import list_ports
 from hostcam.sources.serial_port import SerialPort
-from hostcam.sources.uvc import Mode, UvcCamera
+from hostcam.sources.uvc import UvcCamera
 
 
 class BoardVideo(Device):
@@ -18,11 +19,11 @@ class BoardVideo(Device):
 
     kind = "video"
 
-    def __init__(self, owner: SerialPort | UsbDevice, camera: Mode | None) -> None:
-        """Without a `camera` mode, the stream was asked for outright."""
+    def __init__(self, owner: SerialPort | UsbDevice, options: Options) -> None:
         super().__init__("video")
         self._owner = owner if isinstance(owner, SerialPort) else Follower(owner)
-        self._camera = camera
+        self._options = options
+        self._takes_camera = options.video == "auto"  # else the stream was asked for outright
         self._device: Device | None = None
 
     def send_commands(self, commands: Iterable[bytes]) -> threading.Event:
@@ -30,7 +31,7 @@ class BoardVideo(Device):
         return self._device.send_commands(commands)
 
     def connect(self) -> None:
-        if self._camera is None:  # otherwise the console is worth having without video
+        if not self._takes_camera:  # otherwise the console is worth having without video
             super().connect()
 
     def open(self) -> None:
@@ -58,18 +59,16 @@ class BoardVideo(Device):
         return usb
 
     def _choose(self, usb: UsbDevice) -> Device:
-        if self._camera:
+        if self._takes_camera:
             cameras = [camera for camera in list_cameras() if camera.usb]
             own = usb.among([camera.usb for camera in cameras if camera.usb])
             paths = [camera.path for camera in cameras if camera.usb == own]
             if own and own.location is None and len(paths) > 1:
-                raise HostcamError(
-                    "Several cameras could be this board's.", "Name one with --video."
-                )
+                raise HostcamError("Several cameras could be this board's.", "Use --video NAME.")
             if paths:
-                return UvcCamera(paths[0], self._camera)
+                return UvcCamera(paths[0], self._options)
         if usb.ids not in (BOARD, OLDER_BOARD):
             raise AbsentError(f"USB device {usb.label} is no Neuro N6, and has no video stream.")
         from hostcam.sources.neuro_n6.usb_stream import UsbStream
 
-        return UsbStream(usb, prefer_camera=self._camera is not None)
+        return UsbStream(usb, prefer_camera=self._takes_camera)

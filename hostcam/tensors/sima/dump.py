@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hostcam import limits
-from hostcam.errors import HostcamError, LimitError
+from hostcam.errors import HostcamError, refuse_bytes
 from hostcam.tensors.sima import mpk, stages
 from hostcam.tensors.sima.fields import Field, invalid
 from hostcam.tensors.sima.plan import Padding, Plan, refuse_batches
@@ -69,10 +69,7 @@ def read_plan(document: Any, padded_encoding: Padding | None = None) -> Plan:
     if unscaled := [spec.key for spec in specs if spec.scale_unusable]:
         plan.notes.append(_NO_SCALE.format(", ".join(unscaled)))
     claimed = max(sum(spec.nbytes for spec in specs), sum(stored.nbytes for stored in plan.stored))
-    if claimed > limits.PASS_BYTES:
-        raise LimitError(
-            f"The tensors claim {claimed:,} bytes; the limit is {limits.PASS_BYTES:,}."
-        )
+    refuse_bytes("The description", claimed, limits.PASS_BYTES)
     return plan
 
 

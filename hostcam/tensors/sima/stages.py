@@ -45,16 +45,11 @@ def preproc(document: Field) -> Plan:
 def request(document: Field) -> Plan:
     """hostcam's own file, with the field names of SiMa's GraphProcessCvuStageRequest."""
     tensors = document.get("input_tensors").per_tensor()
-    tiles, divisors, zero_points, names, layouts = (
-        document.get(key).per_tensor(len(tensors))
-        for key in (
-            "slice_shapes",
-            "dq_scale_array",
-            "dq_zp_array",
-            "runtime_output_slot_names",
-            "runtime_output_logical_layout_list",
-        )
-    )
+    tiles = document.get("slice_shapes").per_tensor(len(tensors))
+    divisors = document.get("dq_scale_array").per_tensor(len(tensors))
+    zero_points = document.get("dq_zp_array").per_tensor(len(tensors))
+    names = document.get("runtime_output_slot_names").per_tensor(len(tensors))
+    layouts = document.get("runtime_output_logical_layout_list").per_tensor(len(tensors))
     tessellated, padded = document.get("tessellate").flag(), document.get("c16_packed_io").flag()
     byte_align = document.get("byte_align").signed()
     # All zeros are the fields' defaults, and mean one after another.
@@ -92,12 +87,9 @@ def _shapes(document: Field, end: str, sides: tuple[str, ...], count: int = 0) -
 
 def _padded(document: Field, frames: list[Shape], tiles: list[Shape]) -> Plan:
     types = document.get(*_TYPE_KEYS)
-    divisors, zero_points = (
-        document.get(key).per_tensor(len(frames)) for key in ("dq_scale", "dq_zp")
-    )
-    each_type = (
-        [types] * len(frames) if isinstance(types.value, str) else types.per_tensor(len(frames))
-    )
+    count = len(frames)
+    divisors, zero_points = (document.get(key).per_tensor(count) for key in ("dq_scale", "dq_zp"))
+    each_type = [types] * count if isinstance(types.value, str) else types.per_tensor(count)
     plan = Plan([])
     for index, frame in enumerate(frames):
         stored = Stored("", _dtype(each_type[index], plan), frame, tiles[index])

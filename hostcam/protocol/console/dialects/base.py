@@ -1,19 +1,12 @@
 """The contract of a console dialect."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from hostcam.events import Event, Skipped
-from hostcam.tensors.spec import Shape, TensorSpec
+from hostcam.tensors.spec import TensorSpec
 
 Meaning = Sequence[Event | TensorSpec]
-
-# Pieces of patterns. Their lengths are bounded, so that a match always converts to a finite number.
-COUNT = r"\d{1,18}"
-INTEGER = r"-?\d{1,9}"
-DECIMAL = r"-?\d{1,40}(?:\.\d{1,40})?(?:[eE][-+]?\d{1,2})?"
-DIMS = rf"{COUNT}(?:[, ]{{1,4}}{COUNT}){{0,31}}"
 
 MOST_ROWS = 10_000  # a result that nothing ends is reported at this size
 
@@ -33,10 +26,6 @@ class Dialect(ABC):
     def interrupt(self, t: float) -> Meaning:
         """The line after this dialect's last is not its own, or the connection has ended."""
         return ()
-
-
-def shape_of(dims: str) -> Shape:
-    return tuple(map(int, re.findall(r"\d+", dims)))
 
 
 def unknown_type(t: float, key: str, name: str) -> Skipped:

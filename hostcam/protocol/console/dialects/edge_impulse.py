@@ -15,14 +15,8 @@ from dataclasses import dataclass, field
 
 from hostcam.events import Log, Result, Series
 from hostcam.predictions import Detection, Prediction, Score, best_first
-from hostcam.protocol.console.dialects.base import (
-    COUNT,
-    DECIMAL,
-    INTEGER,
-    MOST_ROWS,
-    Dialect,
-    Meaning,
-)
+from hostcam.protocol.console.dialects.base import MOST_ROWS, Dialect, Meaning
+from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, INTEGER
 
 _STAGE = rf"([A-Za-z]{{1,20}}):? ({DECIMAL}) ?([mu]s)"
 _TIMING = re.compile(rf"(?:Timing: |Predictions \()(?=DSP)(?:{_STAGE}\.?(?:, )?){{2,8}}\)?:?")
@@ -100,9 +94,8 @@ class EdgeImpulse(Dialect):
         block, heading = self._block or _Block(), text.removeprefix("#")
         if _TIMING.fullmatch(text):
             headed = text.startswith("Predictions")
-            finished, block = self._continue(
-                t, not block.timing and not (headed and block.has_rows)
-            )
+            is_same_result = not block.timing and not (headed and block.has_rows)
+            finished, block = self._continue(t, is_same_result)
             block.timing, block.headed = _timing(text), block.headed or headed
             return [*finished, *self._after(t, block, _TIMING_LINE if block.has_rows else None)]
         if heading in _SCORE_HEADINGS:
@@ -159,12 +152,8 @@ class EdgeImpulse(Dialect):
 
 
 def _timing(line: str) -> dict[str, float]:
-    return {
-        stage.lower().replace("classification", "inference"): (
-            float(time) / (1000 if unit == "us" else 1)
-        )
-        for stage, time, unit in re.findall(_STAGE, line)
-    }
+    stages = re.findall(_STAGE, line.lower().replace("classification", "inference"))
+    return {stage: float(time) / (1000 if unit == "us" else 1) for stage, time, unit in stages}
 
 
 def _is_score(row: re.Match[str], block: _Block) -> bool:

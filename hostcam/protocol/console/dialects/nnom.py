@@ -14,7 +14,8 @@ from dataclasses import replace
 from typing import Any
 
 from hostcam.events import Layer, Layers, Log
-from hostcam.protocol.console.dialects.base import COUNT, Dialect, Meaning, shape_of
+from hostcam.protocol.console.dialects.base import Dialect, Meaning
+from hostcam.protocol.console.dialects.patterns import COUNT, shape_of
 from hostcam.tensors.layouts import chw_shape
 from hostcam.tensors.spec import Io, TensorSpec
 

@@ -7,7 +7,8 @@ such a line counts only once it has come again shortly after, with another value
 import re
 
 from hostcam.events import Series
-from hostcam.protocol.console.dialects.base import DECIMAL, Dialect, Meaning
+from hostcam.protocol.console.dialects.base import Dialect, Meaning
+from hostcam.protocol.console.dialects.patterns import DECIMAL
 
 _NOT_FINITE = ("nan", "inf", "ovf")  # as Arduino prints them
 _VALUE = rf"(?:{DECIMAL}|-?(?:{'|'.join(_NOT_FINITE)}))"

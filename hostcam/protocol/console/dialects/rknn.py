@@ -12,17 +12,8 @@ import re
 
 from hostcam.events import Result
 from hostcam.predictions import Detection, Prediction, Score, best_first
-from hostcam.protocol.console.dialects.base import (
-    COUNT,
-    DECIMAL,
-    DIMS,
-    INTEGER,
-    MOST_ROWS,
-    Dialect,
-    Meaning,
-    shape_of,
-    unknown_type,
-)
+from hostcam.protocol.console.dialects.base import MOST_ROWS, Dialect, Meaning, unknown_type
+from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, DIMS, INTEGER, shape_of
 from hostcam.tensors.spec import STORAGE, Io, Shape, TensorSpec
 
 _ATTRIBUTES = re.compile(

@@ -12,16 +12,8 @@ import re
 
 from hostcam.events import Log, Result
 from hostcam.predictions import Prediction
-from hostcam.protocol.console.dialects.base import (
-    COUNT,
-    DECIMAL,
-    DIMS,
-    INTEGER,
-    Dialect,
-    Meaning,
-    shape_of,
-    unknown_type,
-)
+from hostcam.protocol.console.dialects.base import Dialect, Meaning, unknown_type
+from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, DIMS, INTEGER, shape_of
 from hostcam.tensors.spec import STORAGE, Io, TensorSpec
 
 _START = rf"\s*+(?P<io>[IOio])\[(?P<index>{COUNT})\] ++"

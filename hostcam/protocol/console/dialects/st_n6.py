@@ -11,16 +11,8 @@ Unlike the inspection sketch, it puts the shape into memory order before printin
 
 import re
 
-from hostcam.protocol.console.dialects.base import (
-    COUNT,
-    DECIMAL,
-    DIMS,
-    INTEGER,
-    Dialect,
-    Meaning,
-    shape_of,
-    unknown_type,
-)
+from hostcam.protocol.console.dialects.base import Dialect, Meaning, unknown_type
+from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, DIMS, INTEGER, shape_of
 from hostcam.tensors.spec import Io, TensorSpec
 
 _ADDRESS = re.compile(rf"0x\w+ \(({COUNT}) bytes\) +\(({COUNT}) bits\)")

@@ -1,63 +1,38 @@
 """A recording as a source: as fast as it is taken, or paced and under a user's control."""
 
-import math
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
+from hostcam.options import Options
 from hostcam.packets import Clock, Packet, Video
 from hostcam.recording.reader import Recording
 from hostcam.sources.base import Source
 
 _SLOWEST, _FASTEST = 1 / 64, 1024
+_NEARLY_ALL = 0.999  # more packets may have the last time
 _LOOK_UP_S = 0.1  # how soon a wait notices that the session is stopping
 
 
-class Playback(Source):
+class Player(Source):
+    """`packets` runs on a reader's thread. The other methods are for the user's to call."""
+
     can_wait = True
     is_live = False
 
-    def __init__(
-        self, recording: Recording, since: float | None = None, until: float | None = None
-    ) -> None:
-        self.name = str(recording.path)
-        self.recording = recording
-        self._since = since
-        self._until = math.inf if until is None else until
-
-    @property
-    def flaws(self) -> list[str]:
-        return self.recording.flaws
-
-    def packets(self, clock: Clock, stop: threading.Event) -> Iterator[Packet]:
-        for packet in self._from(self._since):
-            if stop.is_set():
-                return
-            yield packet
-
-    def _from(self, since: float | None) -> Iterator[Packet]:
-        first, last = max(since or 0, self.recording.begin), min(self._until, self.recording.end)
-        for packet in self.recording.packets(since, self._until):
-            yield packet
-            if first < packet.t < last:
-                self.progress = (packet.t - first) / (last - first)
-        self.progress = 1.0
-
-
-class Player(Playback):
-    """Its methods are for another thread to call."""
-
-    def __init__(self, recording: Recording, speed: float, start: float | None, hold: bool) -> None:
-        """With `hold` it waits at the end, where a user may still seek back."""
-        super().__init__(recording)
-        self.speed = speed
+    def __init__(self, path: Path, options: Options) -> None:
+        self.name = str(path)
+        self.recording = Recording(path)
+        self.flaws = self.recording.flaws
+        self.speed = options.speed or 0.0  # 0 for as fast as it is taken
         self.paused = False
-        self._hold = hold
+        self._options = options
         self._changed = threading.Condition()
-        self._target = start
+        self._target = options.since
         self._steps = 0
         self._has_pictures = False
-        self._anchor(recording.begin if start is None else start)
+        self._anchor(self.recording.begin if options.since is None else options.since)
 
     @property
     def position(self) -> float:
@@ -90,12 +65,15 @@ class Player(Playback):
         while not stop.is_set():
             with self._changed:
                 since, self._target = self._target, None
-            for packet in self._from(since):
-                if not self._await_turn(packet, stop):
+            for packet in self.recording.packets(since, self._options.until):
+                if stop.is_set() or (self.speed and not self._await_turn(packet, stop)):
                     break
+                self.progress = min(packet.t / (self.recording.end or 1), _NEARLY_ALL)
                 yield packet
+            else:
+                self.progress = 1.0
             with self._changed:
-                while self._target is None and self._hold and not stop.is_set():
+                while self._target is None and self._options.waits_at_end and not stop.is_set():
                     self._changed.wait(_LOOK_UP_S)
                 if self._target is None:
                     return
@@ -114,9 +92,8 @@ class Player(Playback):
                         self._steps -= 1
                     self._anchor(packet.t)
                     return True
-                self._changed.wait(
-                    _LOOK_UP_S if self.paused else min(early / self.speed, _LOOK_UP_S)
-                )
+                due_in = _LOOK_UP_S if self.paused else early / self.speed
+                self._changed.wait(min(due_in, _LOOK_UP_S))
         return False
 
     def _set(self, speed: float, paused: bool) -> None:
