@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Literal
 
 from hostcam.errors import HostcamError, UsageError
 from hostcam.events import (
@@ -13,7 +12,9 @@ from hostcam.events import (
     Finding,
     Frame,
     Layers,
+    Link,
     Log,
+    Notice,
     Pass,
     Result,
     Series,
@@ -22,8 +23,7 @@ from hostcam.events import (
     Summary,
     Values,
 )
-from hostcam.options import DEFAULT_BAUD, Options
-from hostcam.packets import Link, Notice
+from hostcam.options import DEFAULT_BAUD, Options, Padding
 from hostcam.predictions import Detection, Prediction
 from hostcam.session.opening import open_session
 from hostcam.session.session import Session
@@ -73,7 +73,7 @@ def open(
     dtype: str | None = None,
     spec: _Name | None = None,
     model: _Name | None = None,
-    padding: Literal["cblock16", "hwc"] | None = None,
+    padding: Padding | None = None,
     family: str | None = None,
     labels: _Name | None = None,
     conf: float | None = None,

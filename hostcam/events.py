@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
 from hostcam.finding_codes import FindingCode
-from hostcam.packets import Level, Link, LinkKind, Notice
+from hostcam.packets import Level, LinkKind
+from hostcam.packets import Link as Link
+from hostcam.packets import Notice as Notice
 from hostcam.predictions import Prediction
 from hostcam.tensors.spec import Array, Shape, Tensor, TensorSpec
 from hostcam.tensors.view import View
@@ -219,6 +221,10 @@ class Summary:
         counts = {name: getattr(self, name) - getattr(earlier, name) for name in names}
         records = Counter(self.records) - Counter(earlier.records)
         return Summary(self.t, **counts, records=dict(records))
+
+    def rates(self, seconds: float) -> dict[str, float]:
+        names = ("console_bytes", "value_lines", "frames", "passes")
+        return {name: round(getattr(self, name) / seconds, 3) if seconds else 0 for name in names}
 
 
 # The field of a Summary that counts each of these events.

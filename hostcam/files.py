@@ -14,9 +14,9 @@ from hostcam.errors import HostcamError, LimitError, UsageError
 
 def read_bounded(path: Path, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
     with open(path, "rb") as file:
-        data = file.read(limit + 1)
-    if len(data) > limit:
-        raise LimitError(f"{path} is larger than the limit of {limit:,} bytes.")
+        # The size refuses a large file unread. A pipe has none, and is read up to the limit.
+        if os.fstat(file.fileno()).st_size > limit or len(data := file.read(limit + 1)) > limit:
+            raise LimitError(f"{path} is larger than the limit of {limit:,} bytes.")
     return data
 
 

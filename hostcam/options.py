@@ -4,10 +4,11 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from hostcam.errors import UsageError
 
+Padding = Literal["cblock16", "hwc"]  # how a SiMa dump fills out its channels
 DEFAULT_BAUD = 115200
 _TINY, _HUGE = 1e-9, 1e9  # stand for "above 0" and "finite"
 # For each option that holds numbers: its shape, their range, and that in words.
@@ -41,7 +42,7 @@ class Options:
     dtype: str | None = None
     spec: Path | None = None
     model: Path | None = None
-    padding: Literal["cblock16", "hwc"] | None = None
+    padding: Padding | None = None
     family: str | None = None
     labels: Path | None = None
     conf: float | None = None
@@ -55,7 +56,7 @@ class Options:
             if value is not None and not _fits(value, shape, low, high):
                 flag = {"since": "from", "until": "to"}.get(name, name)
                 raise UsageError(f"--{flag} takes {wanted}, not {value!r}.")
-        if self.padding not in (None, "cblock16", "hwc"):
+        if self.padding not in (None, *get_args(Padding)):
             raise UsageError(f"--padding takes cblock16 or hwc, not {self.padding!r}.")
         if self.until is not None and (self.since or 0) > self.until:
             raise UsageError("--from is later than --to.")

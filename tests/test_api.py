@@ -1,6 +1,8 @@
 import math
 import subprocess
 import sys
+import threading
+import typing
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,8 @@ import pytest
 import hostcam
 from hostcam.packets import Checkpoint, Notice
 from hostcam.recording.reader import Recording
-from tests.support import recordings
+from tests.support import recordings, shared
+from tests.support.command import run
 from tests.support.samples import HEADER, REAL_VALUES, VALUES, hc_description, hc_pass
 
 
@@ -61,3 +64,93 @@ def test_any_failure_of_the_recorder_is_raised(board, is_read):
         assert "has stopped: ValueError" in session.wait_for(Notice).text
     with pytest.raises(hostcam.HostcamError, match="mcap has stopped"):
         session.close()
+
+
+def test_a_session_that_is_dropped_on_a_daemon_thread_is_closed(board):
+    board.send(HEADER)
+
+    def look():
+        hostcam.open(board.path, log="run.mcap").wait_for(hostcam.Described)
+
+    thread = threading.Thread(target=look, daemon=True)
+    thread.start()
+    thread.join()
+    assert (recordings.recorded(), Recording(Path("run.mcap")).flaws) == (HEADER, [])
+
+
+def test_a_forked_child_leaves_the_session_alone(board):
+    board.send(HEADER)
+    script = f"""if True:
+        import os, sys, hostcam
+        session = hostcam.open({str(board.path)!r}, log="run.mcap")
+        session.wait_for(hostcam.Described)
+        if not os.fork():
+            sys.exit()
+        os.wait()"""
+    subprocess.run([sys.executable, "-W", "ignore", "-c", script], check=True, timeout=30)
+    assert (recordings.recorded(), Recording(Path("run.mcap")).flaws) == (HEADER, [])
+
+
+def test_every_event_is_exported_and_listed_and_nothing_else():
+    events = {kind.__name__: kind for kind in typing.get_args(hostcam.Event)}
+    assert {name: getattr(hostcam, name) for name in events} == events
+    others = {"open", "Session", "HostcamError", "Event"}
+    others |= {"Tensor", "TensorSpec", "Prediction", "Detection"}
+    assert set(dir(hostcam)) == set(hostcam.__all__) == events.keys() | others
+    for name in ("Path", "Options", "UsageError", "open_session", "os"):
+        assert not hasattr(hostcam, name)
+
+
+def test_an_npz_and_its_raw_dump_give_the_same_passes():
+    raw = np.arange(-10, 10, dtype=np.int8).reshape(2, 10)
+    np.savez("saved.npz", out0=raw, scale0=0.5, zero_point0=-10)
+    Path("spec.json").write_text(run("describe", "saved.npz", "--json").stdout)
+    Path("dump.bin").write_bytes(raw.tobytes())
+    for name, spec in (("saved.npz", None), (Path("dump.bin"), "spec.json")):
+        with hostcam.open(name, spec=spec) as session:
+            passes = [event for event in session if isinstance(event, hostcam.Pass)]
+        assert [whole.outputs[0].values[0, -1] for whole in passes] == [4.5, 9.5]
+
+
+@shared.needed
+def test_a_model_file_gives_its_tensors():
+    with hostcam.open(shared.DATA / "models/vww_96.tflite") as session:
+        described = session.wait_for(hostcam.Described)
+    assert [spec.memory_shape for spec in described.tensors] == [(1, 96, 96, 3), (1, 2)]
+
+
+def test_a_part_of_a_recording():
+    path = recordings.write("run.mcap", recordings.TWO_BOOTS)
+    with hostcam.open(path, since=10, until=12) as session:
+        runs = [event for event in session if isinstance(event, hostcam.Values)]
+    assert [(block.t, block.spec.scale) for block in runs] == [(10.5, 0.5), (11.5, 0.5)]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"source": "absent.log"},
+        {"source": "."},
+        {"source": "nul\0"},
+        {"source": 3},
+        {"source": "x" * 5000},
+        *({name: "absent"} for name in ("labels", "spec", "model", "priors", "video")),
+        *({name: "."} for name in ("labels", "spec", "model", "priors")),
+        *({name: "x.log"} for name in ("spec", "model", "priors", "log", "video")),
+        *({name: "high"} for name in ("conf", "iou", "fps", "baud", "size", "since", "anchors")),
+        *({name: "other"} for name in ("dtype", "family", "padding")),
+        *({name: ["list"]} for name in ("dtype", "family", "padding", "labels", "video")),
+        {"conf": 25},
+        {"anchors": [1, 2]},
+        {"since": 1},
+        {"log": "x.log/run.mcap"},
+    ],
+    ids=lambda arguments: repr(arguments)[:40],
+)
+def test_every_failure_is_a_hostcam_error(arguments):
+    Path("x.log").write_bytes(HEADER + VALUES)
+    with (
+        pytest.raises(hostcam.HostcamError),
+        hostcam.open(**{"source": "x.log"} | arguments) as log,
+    ):
+        list(log)

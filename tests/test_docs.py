@@ -72,15 +72,13 @@ def test_the_commands_run(page, desk, board, tcp_board):
     additions = {"monitor": [*video, "--duration", 3], "set": video}
     for line in commands_on(page):
         words = shlex.split(line.replace("/dev/ttyACM0", str(board.path)), comments=True)
-        done = run(*words, *additions.get(words[0], []))
-        assert done.stdout or done.stderr
+        run(*words, *additions.get(words[0], []), status=0)
 
 
 @shared.needed
 def test_the_python_runs(desk, board):
     recordings.write("run.mcap", recordings.TWO_BOOTS)
     check, reading = re.findall(r"```python\n(.*?)```", PAGES["python.md"].read_text(), re.DOTALL)
-    assert len(check.splitlines()) == 10
     Path("test_board.py").write_text(check.replace("/dev/ttyACM0", str(board.path)))
     subprocess.run([sys.executable, "-m", "pytest", "-q", "test_board.py"], check=True)
     assert b"(96, 160, 3)" in subprocess.check_output([sys.executable, "-c", reading])

@@ -89,8 +89,7 @@ def _show_dashboard(session: "Session", label: str, picture: str) -> None:
 
 
 def _print_lines(session: "Session", display: Display) -> None:
-    from hostcam.events import Finding, Summary
-    from hostcam.packets import Notice
+    from hostcam.events import Finding, Notice, Summary
     from hostcam.render import jsonl, plain
 
     lines = jsonl.lines if display.as_json else plain.lines

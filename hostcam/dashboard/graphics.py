@@ -34,10 +34,10 @@ def ask(terminal: Terminal, wanted: str) -> Graphics:
         # iTerm2's test measures how far the cursor moves, which misleads in the last column.
         print(terminal.home, end="", flush=True)
         # Where both work, iTerm2's carries a JPEG and kitty's twenty times as many bytes.
-        iterm2 = terminal.does_iterm2_graphics(_ANSWER_S)
-        wanted = (
-            "iterm2" if iterm2 else "kitty" if terminal.does_kitty_graphics(_ANSWER_S) else "blocks"
-        )
+        if terminal.does_iterm2_graphics(_ANSWER_S):
+            wanted = "iterm2"
+        else:
+            wanted = "kitty" if terminal.does_kitty_graphics(_ANSWER_S) else "blocks"
     height, width = terminal.get_cell_height_and_width(_ANSWER_S) if wanted != "blocks" else (0, 0)
     return Graphics(wanted, (width, height)) if min(width, height) > 0 else Graphics(wanted)
 

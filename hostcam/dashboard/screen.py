@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TypeVarTuple
 
-from rich.console import COLOR_SYSTEMS, Console, RenderableType
+from rich.console import COLOR_SYSTEMS, RenderableType
 from rich.segment import Segment
 from rich.style import Style
 
 from hostcam.dashboard.layout import Area
 from hostcam.muting import stderr_muted
+from hostcam.render.tables import output
 from hostcam.signals import no_suspending
 
 Line = list[Segment]
@@ -22,6 +23,7 @@ _ENTER = b"\x1b[?1049h\x1b[?25l\x1b[?7l"  # the other screen, no cursor, no wrap
 _LEAVE = b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
 _CLEAR = b"\x1b[0m\x1b[2J"
 
+_console = cache(output)
 _style = cache(Style.parse)  # styles are ours, never a device's, so they are few
 
 
@@ -35,11 +37,6 @@ def line(*parts: str | tuple[str, str]) -> Line:
 
 def render(renderable: RenderableType, width: int) -> list[Line]:
     return _console().render_lines(renderable, _console().options.update(width=width), pad=False)
-
-
-@cache
-def _console() -> Console:
-    return Console(markup=False, highlight=False, emoji=False)
 
 
 class Screen:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hostcam import events
-from hostcam.packets import Link, Notice
 from hostcam.render.scene import Scene
 from hostcam.session.session import Session
 from hostcam.tensors.spec import TensorSpec
@@ -19,16 +18,8 @@ _RATE_WINDOW_S, _RATE_STEP_S = 2.0, 0.5  # steady enough to read, and quick to s
 
 
 @dataclass(frozen=True)
-class Rates:
-    console_bytes: float = 0.0
-    value_lines: float = 0.0
-    frames: float = 0.0
-    passes: float = 0.0
-
-
-@dataclass(frozen=True)
 class Snapshot:
-    links: dict[str, Link] = field(default_factory=dict)
+    links: dict[str, events.Link] = field(default_factory=dict)
     tensors: tuple[TensorSpec, ...] = ()
     family: events.FamilyChoice = field(default_factory=events.FamilyChoice)
     history: events.Values | None = None  # the latest value lines, oldest first
@@ -42,7 +33,7 @@ class Snapshot:
     unfinished_line: str = ""
     findings: tuple[events.Finding, ...] = ()
     summary: events.Summary = field(default_factory=events.Summary)
-    rates: Rates = field(default_factory=Rates)
+    rates: dict[str, float] = field(default_factory=lambda: events.Summary().rates(0))
 
 
 class State:
@@ -79,7 +70,7 @@ class State:
             history=_extended(shown.history, values),
             unfinished_line=self._session.unfinished_line,
             summary=summary,
-            rates=self._rates(summary) or shown.rates,
+            rates=self._rates(summary),
         )
 
     def _apply(self, shown: Snapshot, event: events.Event) -> Snapshot:
@@ -95,15 +86,14 @@ class State:
                 return replace(shown, family=family)
             case events.Finding():
                 return replace(shown, findings=(*shown.findings, event)[-_MOST_FINDINGS:])
-            case Link(t, source, state, name, reason):
-                self._print(
-                    events.Log(t, f"── {name}: {'connected' if state == 'up' else reason} ──")
-                )
+            case events.Link(t, source, state, name, reason):
+                what = "connected" if state == "up" else reason
+                self._print(events.Log(t, f"── {name}: {what} ──"))
                 shown = replace(shown, links=shown.links | {source: event})
                 if source == "console" and state == "up":
                     shown = replace(shown, tensors=(), layers=(), family=events.FamilyChoice())
                     return replace(shown, history=None, findings=())
-            case Notice(t, text, level):
+            case events.Notice(t, text, level):
                 for line in text.splitlines():
                     self._print(events.Log(t, f"hostcam: {line}", level))
             case events.Skipped(t, text):
@@ -116,16 +106,15 @@ class State:
         self._console.append(line)
         self._lines_seen += 1
 
-    def _rates(self, summary: events.Summary) -> Rates | None:
+    def _rates(self, summary: events.Summary) -> dict[str, float]:
         now, samples = self._session.now, self._samples
         if samples and now - samples[-1][0] < _RATE_STEP_S:
-            return None
+            return self.snapshot.rates
         samples.append((now, summary))
         while len(samples) > 2 and now - samples[1][0] >= _RATE_WINDOW_S:
             samples.popleft()
         then, before = samples[0]
-        growth = (getattr(summary, name) - getattr(before, name) for name in vars(Rates()))
-        return Rates(*(count / (now - then) for count in growth)) if now > then else None
+        return summary.since(before).rates(now - then)
 
 
 def _with_points(

@@ -28,18 +28,18 @@ def _links(snapshot: Snapshot, detail: int) -> list[Part]:
     rates, frame, parts = snapshot.rates, snapshot.scene.frame, []
     if link := snapshot.links.get("console"):
         name = printable(link.name) if detail > 1 else "console"
-        speeds = [f"{byte_size(rates.console_bytes)}/s"] if detail else []
+        speeds = [f"{byte_size(rates['console_bytes'])}/s"] if detail else []
         if detail == 3 and snapshot.summary.value_lines:
-            speeds.append(f"{rates.value_lines:.1f} lines/s")
+            speeds.append(f"{rates['value_lines']:.1f} lines/s")
         parts += _link(link, name, " ".join(speeds))
     if link := snapshot.links.get("video"):
         name = printable(link.name) if detail == 3 else "video"
         size = f"{frame.width}x{frame.height} " if frame and detail > 1 else ""
-        parts += _link(link, name, f"{size}{rates.frames:.0f} fps")
+        parts += _link(link, name, f"{size}{rates['frames']:.0f} fps")
     latest = snapshot.scene.latest
     if latest and latest.tensors:
         npu = "" if latest.tensors.npu_ms is None else f" NPU {latest.tensors.npu_ms:g} ms"
-        parts.append((f" {rates.passes:.1f} passes/s{npu}", "none"))
+        parts.append((f" {rates['passes']:.1f} passes/s{npu}", "none"))
     return parts
 
 

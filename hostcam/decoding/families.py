@@ -13,9 +13,7 @@ from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
 from hostcam.predictions import Prediction
 from hostcam.tensors.pictures import picture_shape
-from hostcam.tensors.spec import Array, Tensor, TensorSpec, format_shape
-
-_MOST_SHAPES_SHOWN = 8
+from hostcam.tensors.spec import Array, Tensor, TensorSpec, format_shapes
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +75,8 @@ def why_undecoded(specs: Iterable[TensorSpec], options: DecodeOptions) -> str:
     if options.family:
         return f"Not decoded. {_misfit(model, options.family)}"
     return (
-        f"The outputs ({_shapes(model)}) fit no family that hostcam knows, so they are not "
-        "decoded. If the model is a variant of one, name that with --family."
+        f"The outputs ({format_shapes(model.outputs)}) fit no family that hostcam knows, so they "
+        "are not decoded. If the model is a variant of one, name that with --family."
     )
 
 
@@ -122,7 +120,7 @@ def _obstacle(decoder: Decoder, fit: Fit) -> str:
 
 def _misfit(model: Model, family: str) -> str:
     needs = DECODERS[family].needs
-    return f"--family {family} needs {needs}, and the outputs are {_shapes(model)}."
+    return f"--family {family} needs {needs}, and the outputs are {format_shapes(model.outputs)}."
 
 
 def _title(decoder: Decoder) -> str:
@@ -130,11 +128,6 @@ def _title(decoder: Decoder) -> str:
     if not count:
         return decoder.family
     return f"{decoder.family} with {count:,} {'classes' if count > 1 else 'class'}"
-
-
-def _shapes(model: Model) -> str:
-    shown = [format_shape(spec.memory_shape) for spec in model.outputs[:_MOST_SHAPES_SHOWN]]
-    return ", ".join(shown) + (", ..." if len(model.outputs) > len(shown) else "")
 
 
 def _model(specs: Iterable[TensorSpec]) -> Model:

@@ -6,8 +6,7 @@ from dataclasses import replace
 from hostcam.decoding.families import Reading, families, why_undecoded
 from hostcam.decoding.options import DecodeOptions
 from hostcam.decoding.statistics import statistics
-from hostcam.events import Described, Event, FamilyChoice, Pass, Result, Statistics
-from hostcam.packets import Link, Notice
+from hostcam.events import Described, Event, FamilyChoice, Link, Notice, Pass, Result, Statistics
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 

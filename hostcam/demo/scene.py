@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from hostcam.images import Image
+from hostcam.render.drawing import Colour, Point
 
 WIDTH, HEIGHT = 800, 480
 CLASSES = 3  # named in labels.txt
@@ -41,12 +42,10 @@ def draw(t: float) -> Image:
     image = _backdrop().copy()
     ball, car, balloon = ((round(thing.x * WIDTH), round(thing.y * HEIGHT)) for thing in things(t))
 
-    def disc(
-        centre: tuple[int, int], dx: int, dy: int, radius: int, colour: tuple[int, ...]
-    ) -> None:
+    def disc(centre: Point, dx: int, dy: int, radius: int, colour: Colour) -> None:
         cv2.circle(image, (centre[0] + dx, centre[1] + dy), radius, colour, -1, cv2.LINE_AA)
 
-    def block(centre: tuple[int, int], box: tuple[int, ...], colour: tuple[int, ...]) -> None:
+    def block(centre: Point, box: tuple[int, ...], colour: Colour) -> None:
         x, y = centre
         cv2.rectangle(image, (x + box[0], y + box[1]), (x + box[2], y + box[3]), colour, -1)
 

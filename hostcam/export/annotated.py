@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hostcam import images, limits
-from hostcam.errors import HostcamError
+from hostcam.errors import HostcamError, naming_os_errors
 from hostcam.events import Event, Frame, Result
 from hostcam.export.staging import staged
 from hostcam.files import read_bounded
@@ -43,10 +43,8 @@ def drawing_last_result(events: Iterable[Event], path: Path, photo: Path | None)
 
 
 def _read_photo(path: Path) -> Frame:
-    try:
+    with naming_os_errors():  # or a draft under way would take the error for its own
         data = read_bounded(path, limits.TENSOR_BYTES)
-    except OSError as error:  # which a draft under way would take for its own
-        raise HostcamError(f"{path}: {error.strerror}.") from error
     is_safe = read_header(data) or not data.startswith(START)  # OpenCV bounds other formats itself
     image = images.decode(data) if data and is_safe else None
     if image is None:

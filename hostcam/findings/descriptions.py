@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hostcam.events import Described, Event, Finding, Summary, Values
+from hostcam.events import Described, Event, Finding, Link, Summary, Values
 from hostcam.findings.once import Once
-from hostcam.packets import Link
 from hostcam.tensors.spec import TensorSpec, format_shape
 
 _HEADER_MISSED = (

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from hostcam.events import Described, Event, Finding, Log, Values
+from hostcam.events import Described, Event, Finding, Link, Log, Values
 from hostcam.findings.once import Once
-from hostcam.packets import Link
 from hostcam.protocol.console.dialects.inspection import CUT_AT_SCALE
 from hostcam.protocol.neuro_n6 import firmware
 from hostcam.tensors.spec import TensorSpec

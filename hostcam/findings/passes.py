@@ -11,12 +11,11 @@ from hostcam.decoding.decoders.part import Part
 from hostcam.decoding.decoders.semseg import is_class_map
 from hostcam.decoding.families import Reading
 from hostcam.decoding.results import Decoding
-from hostcam.events import Described, Event, Finding, Frame, Pass, Summary, Values
+from hostcam.events import Described, Event, Finding, Frame, Link, Pass, Summary, Values
 from hostcam.finding_codes import FindingCode
 from hostcam.findings.descriptions import not_finite_text
 from hostcam.findings.frozen import Freeze
 from hostcam.findings.once import Once
-from hostcam.packets import Link
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
 _FEWEST_FOR_A_RUN = 256  # in a smaller tensor, a quarter can be alike by chance

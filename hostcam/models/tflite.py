@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,8 @@ import numpy as np
 from hostcam import limits
 from hostcam.decoding.families import families
 from hostcam.decoding.options import DecodeOptions
-from hostcam.errors import HostcamError, LimitError
+from hostcam.errors import HostcamError
+from hostcam.files import read_bounded
 from hostcam.models.notes import read_notes
 from hostcam.muting import stderr_muted
 from hostcam.tensors.spec import STORAGE, Array, Io, Tensor, TensorSpec
@@ -25,7 +25,7 @@ KERNELS = {
     "optimised": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",
     "reference": "BUILTIN_REF",
 }
-_IDENTIFIER = b"TFL3"  # after the first four bytes
+_IDENTIFIER = b"TFL3"
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,12 @@ class Runner:
 
 
 def read_model(path: Path) -> ModelFile:
-    content = _content(path)
+    content = read_bounded(path, limits.MODEL_BYTES)
+    if content[4:8] != _IDENTIFIER:
+        raise HostcamError(
+            f"{path} is not a .tflite model.",
+            "hostcam runs no other kind. `compare --reference` takes outputs made elsewhere.",
+        )
     with _litert(path):
         interpreter = _interpreter(content, "optimised")
         _ends(interpreter, {})  # refuses a size past the limit before it is allocated
@@ -90,19 +95,6 @@ def read_model(path: Path) -> ModelFile:
     if not any(reading.family == family and reading.decoder.names for reading in readings):
         family = None
     return ModelFile(path, inputs + outputs, *quantised, family, labels, content)
-
-
-def _content(path: Path) -> bytes:
-    with open(path, "rb") as file:
-        start = file.read(8)
-        if start[4:] != _IDENTIFIER:
-            raise HostcamError(
-                f"{path} is not a .tflite model.",
-                "hostcam runs no other kind. `compare --reference` takes outputs made elsewhere.",
-            )
-        if os.fstat(file.fileno()).st_size > limits.MODEL_BYTES:
-            raise LimitError(f"{path} is larger than the limit of {limits.MODEL_BYTES:,} bytes.")
-        return start + file.read(limits.MODEL_BYTES)
 
 
 @contextlib.contextmanager

@@ -13,18 +13,11 @@ class VideoParser:
     def __init__(self, name_of_class: Namer) -> None:
         self.bad_frames = 0
         self._results = 0
-        self._reader = MetadataReader(name_of_class)  # only the Neuro N6's pictures have records
-
-    @property
-    def record_counts(self) -> dict[str, int]:
-        return self._reader.record_counts
-
-    def reconnect(self) -> None:
-        self._reader.reconnect()
+        self.records = MetadataReader(name_of_class)  # only the Neuro N6's pictures have any
 
     def feed(self, packet: Video) -> Iterator[Event]:
         t = packet.t
-        metadata = self._reader.read(t, packet.records) if packet.records else Metadata()
+        metadata = self.records.read(t, packet.records) if packet.records else Metadata()
         events, prediction, inference_ms = metadata
         yield from events
         if header := jpeg.read_header(packet.jpeg):

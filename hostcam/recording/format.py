@@ -13,7 +13,7 @@ SESSION = "hostcam"
 TENSORS = "hostcam.tensors"
 BEFORE_THE_SESSION = -1.0  # the time on a note of what was known when the recording began
 
-# Topics.
+# Topics, and then their order, which gives the channel ids.
 CONSOLE = "/console"
 CAMERA = "/camera"
 RECORDS = "/records"
@@ -22,7 +22,6 @@ NOTICE = "/notice"
 LOSS = "/loss"
 END = "/end"
 CHECKPOINT = "/checkpoint"
-# In the order of their channel ids.
 TOPICS = (CAMERA, CONSOLE, RECORDS, LINK, NOTICE, LOSS, END, CHECKPOINT)
 JSON_PACKETS = {LINK: Link, NOTICE: Notice, LOSS: Loss, END: End, CHECKPOINT: Checkpoint}
 

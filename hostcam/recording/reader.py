@@ -69,9 +69,9 @@ class Recording:
             yield Checkpoint(start, checkpoint.tensors)
         first, last, earliest = 0, len(self._places), -math.inf
         if start > self.begin:
-            first, earliest = bisect_left(self._reached, self._ns(start)), start
+            first, earliest = bisect_left(self._reached, format.to_ns(start, self.start_ns)), start
         if until < self.end:
-            last = bisect_right(self._reached, self._ns(until)) + 1
+            last = bisect_right(self._reached, format.to_ns(until, self.start_ns)) + 1
         for packet in self._mended(range(first, last), start):
             if earliest <= packet.t <= until:
                 yield packet
@@ -162,9 +162,6 @@ class Recording:
 
     def _time(self, ns: int) -> float:
         return format.from_ns(ns, self.start_ns)
-
-    def _ns(self, t: float) -> int:
-        return format.to_ns(t, self.start_ns)
 
     def _refusal(self, why: str) -> HostcamError:
         return HostcamError(

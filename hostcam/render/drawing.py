@@ -1,7 +1,7 @@
 """Predictions drawn on a picture."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -58,10 +58,6 @@ def write_captions(image: Image, captions: Sequence[Caption]) -> None:
         cv2.putText(image, text, (x + 2, y + height + 1), _FONT, scale, (0, 0, 0), 1, cv2.LINE_AA)
 
 
-def _colour(class_id: int | None) -> Colour:
-    return _PALETTE[(class_id or 0) % len(_PALETTE)]
-
-
 class _Painter:
     def __init__(self, image: Image, overlay: Overlay) -> None:
         self._image = image
@@ -72,7 +68,7 @@ class _Painter:
     def paint(self) -> Iterator[Caption]:
         prediction = self._overlay.prediction
         if prediction.class_map is not None:
-            self._tint(prediction.class_map, (0, 0, 1, 1), lambda ids: ids % len(_PALETTE))
+            self._tint(prediction.class_map, (0, 0, 1, 1), None)
         for found in reversed(prediction.detections or ()):  # the best ends up on top
             if found.box:
                 yield self._detection(found, found.box)
@@ -83,9 +79,9 @@ class _Painter:
             yield Caption((0, 0), text, _WHITE)
 
     def _detection(self, found: Detection, box: Box) -> Caption:
-        colour = _colour(found.class_id)
+        colour = _PALETTE[(found.class_id or 0) % len(_PALETTE)]
         if found.mask is not None and found.mask.size:
-            self._tint(found.mask, box, lambda _: (found.class_id or 0) % len(_PALETTE))
+            self._tint(found.mask, box, found.class_id or 0)
         first, last = (self._inside(self._point(*corner)) for corner in (box[:2], box[2:]))
         cv2.rectangle(self._image, first, last, colour, self._stroke)
         self._pose(found.keypoints, colour)
@@ -100,8 +96,8 @@ class _Painter:
         for point in seen.values():
             cv2.circle(self._image, point, self._width // 200, _WHITE, -1)
 
-    def _tint(self, cells: Array, box: Box, palette_index: Callable[[Array], Array | int]) -> None:
-        """Colours the picture under every cell that is not zero. The cells span `box`."""
+    def _tint(self, cells: Array, box: Box, class_id: int | None) -> None:
+        """Colours the picture under each cell that is not zero. The cells span `box`."""
         (left, top), (right, bottom) = self._point(*box[:2]), self._point(*box[2:])
         xs = np.arange(max(left, 0), min(right, self._width))
         ys = np.arange(max(top, 0), min(bottom, self._height))
@@ -110,7 +106,8 @@ class _Painter:
         rows = (ys - top) * cells.shape[0] // (bottom - top)
         under = cells[rows][:, (xs - left) * cells.shape[1] // (right - left)].astype(int)
         region = self._image[ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1]
-        colours = np.broadcast_to(np.array(_PALETTE, np.uint8)[palette_index(under)], region.shape)
+        index = (under if class_id is None else class_id) % len(_PALETTE)  # a map holds the classes
+        colours = np.broadcast_to(np.array(_PALETTE, np.uint8)[index], region.shape)
         tinted = cv2.addWeighted(region, 1 - _TINT, colours.copy(), _TINT, 0)
         np.copyto(region, tinted, where=(under != 0)[..., None])
 

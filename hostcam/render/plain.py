@@ -3,7 +3,6 @@
 import math
 
 from hostcam import events
-from hostcam.packets import Link, Notice
 from hostcam.predictions import Detection, Prediction
 from hostcam.render.numbers import format_rows
 from hostcam.render.text import byte_size, clock_time, counted, printable
@@ -29,11 +28,8 @@ def summary_text(summary: events.Summary) -> str:
     if summary.console_bytes or not parts:
         parts.insert(0, f"{byte_size(summary.console_bytes)} of console")
     text = ", ".join(parts + (losses(summary) or ["nothing dropped"]))
-    return f"{text}; records: {record_counts(summary)}" if summary.records else text
-
-
-def record_counts(summary: events.Summary) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in sorted(summary.records.items()))
+    records = ", ".join(f"{name} {count:,}" for name, count in sorted(summary.records.items()))
+    return f"{text}; records: {records}" if records else text
 
 
 def losses(summary: events.Summary) -> list[str]:
@@ -45,10 +41,6 @@ def losses(summary: events.Summary) -> list[str]:
         "skipped item": summary.skipped,
     }
     return [counted(count, noun) for noun, count in counts.items() if count]
-
-
-def type_text(spec: TensorSpec) -> str:
-    return f"{spec.dtype}?" if spec.dtype_assumed else spec.dtype
 
 
 def scale_text(spec: TensorSpec) -> str:
@@ -142,7 +134,7 @@ def _describe(event: events.Event) -> tuple[str, str]:
                 f"type={spec.dtype}{assumed} bytes={spec.nbytes} "
                 f"scale={scale_text(spec)} zp={parameter_text(spec.zero_point)}"
             )
-        case Link(_, source, state, name, reason):
+        case events.Link(_, source, state, name, reason):
             return "link", f"{source} {state}: {name}" + (f" ({reason})" if reason else "")
         case events.Pass(_, number, outputs, _, _, npu_ms):
             time = "" if npu_ms is None else f", NPU {npu_ms:g} ms"
@@ -160,7 +152,7 @@ def _describe(event: events.Event) -> tuple[str, str]:
             return "series", " ".join(f"{name}:{value:g}" for name, value in series.items())
         case events.Finding(_, code, text):
             return "finding", f"{code}: {text}"
-        case Notice(_, text) | events.Skipped(_, text):
+        case events.Notice(_, text) | events.Skipped(_, text):
             return "notice", text.replace("\n", " ")
         case events.Summary():
             return "summary", summary_text(event)

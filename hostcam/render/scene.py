@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from hostcam.events import Event, Frame, Pass, Result
-from hostcam.packets import Link
+from hostcam.events import Event, Frame, Link, Pass, Result
 
 # A result is shown until the next is overdue by half an interval, within these bounds. It then
 # fades, so that old boxes are not taken for what the model sees now.

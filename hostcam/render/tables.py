@@ -1,20 +1,28 @@
-"""The tables that both the reports and the dashboard show."""
+"""The tables that both the reports and the dashboard show, and the console that lays them out."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from hostcam.events import Controls, Finding, Layer, Tunable
 from hostcam.protocol.neuro_n6.commands import CAMERA_CHOICES
-from hostcam.render.plain import parameter_text, q_text, scale_text, type_text
+from hostcam.render.plain import parameter_text, q_text, scale_text
 from hostcam.render.text import printable
 from hostcam.tensors.spec import TensorSpec, format_shape
 
 _WIDE = 110  # columns, from which a usual tensor's row has room for its range
 _RIGHT_ALIGNED = {"bytes", "scale", "zp", "MACs", "time", "share"}
 _LAYER_HEADINGS = ("#", "layer", "activation", "output", "format", "MACs", "time", "share")
+
+
+def output() -> Console:
+    """Into a pipe nothing is wrapped, so that a search finds each line whole."""
+    width = None if sys.stdout.isatty() else 10_000
+    return Console(markup=False, highlight=False, emoji=False, width=width)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int = 2) -> Table:
@@ -84,7 +92,7 @@ def _tensor_row(spec: TensorSpec) -> list[str]:
         spec.name,
         format_shape(spec.shape),
         f"{format_shape(spec.memory_shape)} {spec.layout or ''}".rstrip(),
-        type_text(spec),
+        f"{spec.dtype}?" if spec.dtype_assumed else spec.dtype,
         str(spec.nbytes),
         scale_text(spec),
         parameter_text(spec.zero_point),

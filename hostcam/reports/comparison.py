@@ -11,9 +11,8 @@ from rich.text import Text
 from hostcam.checks.compare.verdict import Comparison, Errors
 from hostcam.render.jsonl import dumps, prediction_json
 from hostcam.render.plain import prediction_lines
-from hostcam.render.tables import table
+from hostcam.render.tables import output, table
 from hostcam.render.text import counted, printable
-from hostcam.reports.output import output
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import format_shape
 

@@ -12,7 +12,6 @@ from hostcam.render import plain, tables
 from hostcam.render.jsonl import dumps, finding_json, json_rows, to_json
 from hostcam.render.numbers import format_number
 from hostcam.render.text import printable
-from hostcam.reports.output import output
 from hostcam.reports.overview import Overview
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import Array
@@ -43,14 +42,17 @@ def _as_json(overview: Overview) -> dict[str, Any]:
 
 
 def _print_tables(overview: Overview) -> None:
-    console = output()
+    console = tables.output()
     if overview.tensors:
         console.print(tables.tensor_table(overview.tensors, console.width))
         if ranges := tables.range_table(overview.tensors, console.width):
             console.print("", ranges)
         if note := tables.assumption(overview.tensors):
             console.print(note, style="dim")
-        console.print(_family(overview))
+        best = next(iter(overview.family.names), "none that hostcam knows")
+        console.print(Text.assemble(("\nLikely family  ", "bold"), best))
+        if overview.family.note:
+            console.print(printable(overview.family.note))
     if overview.input_needs:
         console.print(Text.assemble(("\nThe input\n", "bold"), overview.input_needs))
     if overview.layers:
@@ -63,12 +65,6 @@ def _print_tables(overview: Overview) -> None:
     console.print(Text("\nFindings" if overview.findings else "\nNo findings.", "bold"))
     for finding in overview.findings:
         console.print(tables.finding_text(finding))
-
-
-def _family(overview: Overview) -> Text:
-    names, note = overview.family.names, printable(overview.family.note)
-    best = names[0] if names else "none that hostcam knows"
-    return Text.assemble(("\nLikely family  ", "bold"), best, f"\n{note}" if note else "")
 
 
 def _first_row(rows: Array | None) -> Any:

@@ -6,18 +6,15 @@ from typing import Any
 
 from rich.text import Text
 
-from hostcam.events import Described, Event, Finding, Frame, Summary
-from hostcam.packets import Link, Notice
+from hostcam.events import Described, Event, Finding, Frame, Link, Notice, Summary
 from hostcam.recording.reader import LOSS_NOTICE, Recording
 from hostcam.render import tables
 from hostcam.render.jsonl import dumps, finding_json
 from hostcam.render.plain import summary_text
 from hostcam.render.text import byte_size, clock_time, printable
-from hostcam.reports.output import output
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import TensorSpec
 
-_RATES = ("console_bytes", "value_lines", "frames", "passes")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _VIDEO_GAP_S = 0.5  # seven frames at the slowest rate of the board's cameras
 _MOST_ITEMS = 1000  # of tensors or gaps. It bounds the memory, and nobody reads more
@@ -96,22 +93,20 @@ def _as_json(recording: Recording, facts: Facts) -> dict[str, Any]:
         "tensors": list(map(spec_json.to_json, facts.tensors)),
         "picture_sizes": list(facts.sizes),
         **counts,
-        "rates": {name: round(counts[name] / duration, 3) if duration else 0 for name in _RATES},
+        "rates": facts.summary.rates(duration),
         "gaps": list(map(asdict, facts.gaps)),
         "findings": list(map(finding_json, facts.findings.values())),
     }
 
 
 def print_info(recording: Recording, facts: Facts, as_json: bool) -> None:
-    info, console = _as_json(recording, facts), output()
+    info, console = _as_json(recording, facts), tables.output()
     if as_json:
         print(dumps(info))
         return
     rates = info["rates"]
-    speeds = [f"{byte_size(rates['console_bytes'])}/s of console"]
-    speeds += [
-        f"{rates[name]:.1f} {name.replace('_', ' ')}/s" for name in _RATES[1:] if rates[name]
-    ]
+    speeds = [f"{byte_size(rates.pop('console_bytes'))}/s of console"]
+    speeds += [f"{rate:.1f} {name.replace('_', ' ')}/s" for name, rate in rates.items() if rate]
     gaps = [
         f"{gap.source} at {clock_time(gap.start)} for {gap.end - gap.start:.1f} s ({gap.cause})"
         for gap in facts.gaps

@@ -2,7 +2,7 @@
 
 from hostcam.models.tflite import ModelFile
 from hostcam.tensors.pictures import picture_shape
-from hostcam.tensors.spec import format_shape
+from hostcam.tensors.spec import format_shapes
 
 _RAW_ONLY_SIDE = 256  # the size of input that Vision.beginRawOnly feeds
 
@@ -12,7 +12,7 @@ def input_needs(model: ModelFile) -> str:
     spec, *others = model.quantised_inputs
     picture = picture_shape(spec)
     if others or picture is None or picture.channels > 3:
-        shapes = ", ".join(format_shape(given.memory_shape) for given in model.quantised_inputs)
+        shapes = format_shapes(model.quantised_inputs)
         return f"The input ({shapes}) is not one picture, so your own sketch has to fill it."
     height, width, channels, is_planar = picture
     has = f"{model.tensors[0].dtype}, channel-{'first' if is_planar else 'last'}"

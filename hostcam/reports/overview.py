@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 from hostcam import events
 from hostcam.errors import HostcamError
-from hostcam.packets import Link, Notice
 from hostcam.protocol.neuro_n6 import firmware
 from hostcam.reports.input_needs import input_needs
 from hostcam.session.kinds import Kind, what_hostcam_reads
@@ -16,6 +15,7 @@ _LINGER_S = 0.3  # a finding or a crash can follow close on the first values
 _SETTLE_S = 3.0  # a description that no values follow has ended after this long
 _MOST_NOTICES = 12  # the firmware stores six, and each can come twice
 _FIRST_ELEMENTS = 4  # as many as the inspection sketch prints
+_OF_A_MODEL = (events.Described, events.Layers, events.Result, events.Pass)
 _ABOUT_THE_BOARD = ("board_crash", "npu_error", "firmware_error")  # and not about one model
 
 
@@ -40,7 +40,7 @@ class Overview:
         self._done_at = math.inf
         for event in self._events() if session.is_live else session:
             match event:
-                case Notice(text=text, level="warning" | "error"):
+                case events.Notice(text=text, level="warning" | "error"):
                     tell(text)
                 case events.Finding(code="header_missed", text=text) if session.is_live:
                     tell(text)
@@ -96,15 +96,11 @@ class Overview:
             first_late = min(first_late, event.t)
             if event.t > first_late:
                 return
-            if isinstance(
-                event, events.Finding
-            ):  # held back until now, and so about this description
+            if isinstance(event, events.Finding):  # it was held back, and is about this model
                 yield event
 
     def _add(self, event: events.Event) -> None:
-        if self._has_reconnected and isinstance(
-            event, events.Described | events.Layers | events.Result | events.Pass
-        ):
+        if self._has_reconnected and isinstance(event, _OF_A_MODEL):
             self._has_reconnected = False
             self._forget_model()
             self.tensors, self.layers, self.family = (), (), events.FamilyChoice()
@@ -122,9 +118,8 @@ class Overview:
                     self._done_at = t + _LINGER_S
             case events.Pass(t, outputs=(output, *_), npu_error=False) if not self._has_pass:
                 self._has_pass, self.family, self._done_at = True, event.family, t + _LINGER_S
-                self.first = events.Values(
-                    t, output.raw.reshape(1, -1)[:, :_FIRST_ELEMENTS], output.spec
-                )
+                first_row = output.raw.reshape(1, -1)[:, :_FIRST_ELEMENTS]
+                self.first = events.Values(t, first_row, output.spec)
             case events.Result(t) | events.Statistics(t) | events.Series(t) if self.outcome is None:
                 self.outcome, self._done_at = event, min(self._done_at, t + _SETTLE_S)
             case events.Layers(t, layers):
@@ -136,7 +131,7 @@ class Overview:
                 is_new = level != "info" and text not in self._notices
                 if is_new and len(self._notices) < _MOST_NOTICES:
                     self._notices.append(text)
-            case Link(t, "console", state):
+            case events.Link(t, "console", state):
                 self._has_reconnected |= state == "up" and self.has_model
                 if self.tensors and self.first is None:
                     self._done_at = t + _SETTLE_S  # a crash dump comes over a new connection

@@ -53,7 +53,7 @@ class Pipeline:
     def summary(self) -> Summary:
         counts = Counter(dict(self._counts))  # a copy, since other threads ask too
         counts.update(damaged_lines=self._console.damaged_lines, bad_frames=self._video.bad_frames)
-        total = Summary(self._t, **counts, records=self._video.record_counts)
+        total = Summary(self._t, **counts, records=self._video.records.counts)
         return total.since(self._run_up if self._since is None else total)
 
     def opening_packets(self) -> list[Packet]:
@@ -130,7 +130,7 @@ class Pipeline:
                 if state == "up":
                     yield from self._description.assume(t, self._hints.tensors)
             case Link():
-                self._video.reconnect()
+                self._video.records.reconnect()
                 yield packet
             case Notice():
                 yield packet

@@ -261,8 +261,9 @@ class Session:
 
 def _close(capture: Capture, recorders: list["Recorder"]) -> None:
     capture.close()
-    for error in filter(None, [recorder.close(None) for recorder in recorders]):
-        raise error
+    errors = [error for recorder in recorders if (error := recorder.close(None))]
+    if errors:
+        raise errors[0]
 
 
 def _abandon(capture: Capture, recorders: list["Recorder"], process: int) -> None:

@@ -28,16 +28,13 @@ def find_camera(wanted: str, cameras: list[CameraInfo]) -> CameraInfo:
     found = exact or ([] if wanted.isdigit() else by_name)
     if len(found) == 1:
         return found[0]
+    listing = ", ".join(map(str, found or cameras))
     if found:
-        raise AbsentError(f"Several cameras match {wanted}.", f"Name one: {_listing(found)}.")
+        raise AbsentError(f"Several cameras match {wanted}.", f"Name one: {listing}.")
     raise AbsentError(
         f"There is no camera or video file {wanted}.",
-        f"These cameras exist: {_listing(cameras)}." if cameras else "No camera is attached.",
+        f"These cameras exist: {listing}." if cameras else "No camera is attached.",
     )
-
-
-def _listing(cameras: list[CameraInfo]) -> str:
-    return ", ".join(map(str, cameras))
 
 
 if sys.platform == "linux":

@@ -1,6 +1,7 @@
 """The one description of a tensor that every runtime's convention is turned into."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -158,3 +159,8 @@ def usable_scale(scale: Scale) -> bool:
 
 def format_shape(shape: Shape) -> str:
     return "x".join(map(str, shape))
+
+
+def format_shapes(specs: Sequence[TensorSpec], most: int = 8) -> str:
+    shown = ", ".join(format_shape(spec.memory_shape) for spec in specs[:most])
+    return f"{shown}, ..." if len(specs) > most else shown

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hostcam.packets import Console
+from hostcam.packets import Console, Loss
 from tests.support import recordings
 from tests.support.command import report, run
 from tests.support.samples import BOOT, HEADER, VALUES, hc_description, hc_pass
@@ -79,3 +79,33 @@ def test_a_fatal_notice_is_a_finding_and_no_reason_to_reflash():
     text = report("compare", "in.log", "--reference", "host.npz", status=1)["text"]
     assert "'OV5640' did not start" in text and "Flash" not in text
     assert "beginRawOnly" not in run("describe", "-", input=NO_CAMERA, status=1).stderr
+
+
+def test_a_replay_that_is_stopped_early_cannot_tell_unless_it_was_timed(start):
+    recordings.write("run.mcap", [Console(0, GOOD), Console(600, CRASH)])
+    replay = start("replay", "run.mcap", "--fail-on", "any")
+    replay.expect("pass")
+    replay.stop(status=1)
+    assert "stopped before the end" in replay.stderr
+    run("replay", "run.mcap", "--fail-on", "any", "--duration", 0.2)
+
+
+@pytest.mark.parametrize("command", ["describe", "decode", "monitor"])
+def test_a_gap_in_the_console_may_hide_a_finding(command):
+    recordings.write("run.mcap", [Console(0, GOOD), Loss(1, "console"), Console(2, GOOD)])
+    run(command, "run.mcap")
+    assert "cannot tell" in run(command, "run.mcap", "--fail-on", "any", status=1).stderr
+
+
+def test_a_board_that_says_nothing_does_not_pass(board):
+    done = run("monitor", board.path, "--fail-on", "any", "--duration", 0.2, status=1)
+    assert "nothing arrived" in done.stderr
+
+
+def test_a_board_that_crashes_after_matching_passes_is_no_match():
+    np.savez("host.npz", out0=SCORES, scale0=0.1)
+    Path("in.log").write_bytes(GOOD)
+    run("compare", "in.log", "--reference", "host.npz")
+    Path("in.log").write_bytes(GOOD + CRASH)
+    found = report("compare", "in.log", "--reference", "host.npz", status=1)
+    assert found["verdict"] == "inconclusive" and "BusFault" in found["text"]

@@ -199,3 +199,8 @@ def test_set_over_ethernet_says_that_it_takes_no_commands(tcp_board, start):
     tcp_board.send(frame(b"", PICTURE))
     running.finish(status=1)
     assert "Ethernet" in running.stderr
+
+
+def test_set_gives_its_doubt_to_a_program_too(setting):
+    output, messages = setting("confidence=0.501", "--json").communicate()
+    assert "cannot confirm" in messages and strict_json(output)["tunables"]

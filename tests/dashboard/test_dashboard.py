@@ -1,13 +1,23 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
 from tests.support.command import events, report
-from tests.support.samples import BOOT, HEADER, VALUES, jpeg, write_video
+from tests.support.samples import (
+    BOOT,
+    HEADER,
+    VALUES,
+    hc_description,
+    hc_pass,
+    jpeg,
+    of_type,
+    write_video,
+)
 from tests.support.stream import frame
 from tests.support.terminal import END, ENTER, ESCAPE, HOME, Terminal
 
@@ -213,3 +223,14 @@ def test_a_slow_terminal_gets_the_newest_frame_and_the_recording_all(tcp_board, 
     terminal.type("q")
     terminal.finish()
     assert report("info", "run.mcap")["frames"] == 201
+
+
+def test_the_dashboard_describe_and_the_results_agree_on_the_family(start):
+    """By its shape this output is an embedding. Its values show a classifier."""
+    head = np.eye(128, dtype=np.float32)[7:8]
+    description = hc_description("out[0]", head)
+    assert report("describe", "-", input=description)["families"][0] == "embedding"
+    Path("x.log").write_bytes(description + b"".join(hc_pass(1, out0=head)))
+    assert report("describe", "x.log")["families"][0] == "classifier"
+    assert of_type(events("decode", "x.log"), "result", "family") == ["classifier"]
+    start("monitor", "x.log", kind=Terminal).expect("likely classifier")

@@ -95,3 +95,9 @@ def test_an_output_is_not_gone_just_because_its_lines_were_lost():
     assert numbers(DESCRIPTION + FIRST + DESCRIPTION + without_out1) == ([1], 1)
     passes, _ = read(DESCRIPTION + FIRST + DESCRIPTION[:2] + SECOND)
     assert [len(one.outputs) for one in passes] == [2, 2]
+
+
+def test_an_output_that_was_taken_for_gone_returns_with_its_data():
+    only_out0 = hc_pass(2, out0=ARRAYS["out0"])
+    passes, _ = read(DESCRIPTION + FIRST + DESCRIPTION[:2] + only_out0 + hc_pass(3, **ARRAYS))
+    assert [len(whole.outputs) for whole in passes] == [2, 1, 2]

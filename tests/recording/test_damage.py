@@ -187,3 +187,20 @@ def test_repair_keeps_the_first_line_of_a_recording_that_was_begun_late():
     run("repair", "late.mcap", "copy.mcap")
     for name in ("late.mcap", "copy.mcap"):
         assert of_type(events("monitor", name), "values", "values") == [[2, 4, 6, 8]]
+
+
+def test_a_text_export_does_not_carry_a_scale_across_a_lost_reflash():
+    packets = [Console(0.0, HEADER), Console(1.0, ONE_STEP), REFLASH, Console(4.0, ONE_STEP * 3)]
+    without_chunk(packets, REFLASH, closed=True)
+    run("export", "x.mcap", "x.txt")
+    first, *later = of_type(events("monitor", "x.txt"), "values", "values")
+    assert (first[0], later) == (0.004123, [None] * 3)
+
+
+def test_a_repaired_copy_shows_its_gap_and_is_as_safe_as_a_recording():
+    packets = [Console(0.0, HEADER), REFLASH, *(Console(t + 4.0, ONE_STEP) for t in range(5))]
+    without_chunk(packets, REFLASH, closed=True)
+    run("repair", "x.mcap", "fixed.mcap")
+    gap = {"source": "recording", "start": 0.0, "end": 4.0, "cause": "damage"}
+    assert report("info", "fixed.mcap")["gaps"] == [gap]
+    assert len(chunk_spans(Path("fixed.mcap").read_bytes())[0]) == 6

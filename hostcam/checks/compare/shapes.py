@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from hostcam.checks.compare.verdict import Comparison
-from hostcam.tensors.spec import Array, Shape, TensorSpec, format_shape
-
-_MOST_SHOWN = 8
+from hostcam.tensors.spec import Array, Shape, TensorSpec, format_shapes
 
 
 def sides(spec: TensorSpec) -> Shape:
@@ -34,16 +32,12 @@ def turned(array: Array, shape: Shape) -> Array:
     return array.transpose(order)
 
 
-def listed(specs: Sequence[TensorSpec]) -> str:
-    shown = [format_shape(spec.memory_shape) for spec in specs[:_MOST_SHOWN]]
-    return ", ".join(shown) + (", ..." if len(specs) > len(shown) else "")
-
-
 def another_model(board: Sequence[TensorSpec], host: Sequence[TensorSpec], name: str) -> Comparison:
     what = "takes" if host[0].io == "in" else "puts out"
+    flashed, named = format_shapes(board), format_shapes(host)
     return Comparison(
         "mismatch",
         "unknown",
-        f"Another model is flashed: the board {what} the shape {listed(board)}, and {name} "
-        f"{listed(host)}. Flash this model, or name the file that the sketch was built from.",
+        f"Another model is flashed: the board {what} the shape {flashed}, and {name} "
+        f"{named}. Flash this model, or name the file that the sketch was built from.",
     )

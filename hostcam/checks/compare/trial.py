@@ -15,12 +15,12 @@ from hostcam.checks.compare.ruler import (
     beyond,
     step_of,
 )
-from hostcam.checks.compare.shapes import listed, pair, sides
+from hostcam.checks.compare.shapes import pair, sides
 from hostcam.checks.compare.verdict import Cause, Comparison, Decoded, Errors, OutputErrors
 from hostcam.decoding.options import DecodeOptions
 from hostcam.decoding.results import Decoding
 from hostcam.events import Pass
-from hostcam.tensors.spec import Array, Tensor, TensorSpec
+from hostcam.tensors.spec import Array, Tensor, TensorSpec, format_shapes
 
 Run = Sequence[Sequence[Tensor]]  # the outputs of each pass
 
@@ -94,7 +94,8 @@ class Trial:
     def _fault(self, suspects: Sequence[Suspect]) -> tuple[Cause, str] | None:
         ruler = self.ruler
         if list(map(sides, ruler.board)) != list(map(sides, ruler.host)):
-            shapes = f"The board puts out {listed(ruler.board)}, and the host {listed(ruler.host)}."
+            theirs, ours = format_shapes(ruler.board), format_shapes(ruler.host)
+            shapes = f"The board puts out {theirs}, and the host {ours}."
             return "channel_order", f"{shapes} {causes.TRANSPOSED}"
         # A zero point that is one off looks like rounding, so the bytes have to speak first.
         for run in self.runs:

@@ -55,8 +55,7 @@ def command(
         host: AgainstModel | AgainstReference
         if model:
             host = AgainstModel(model, decoding)
-        else:
-            assert reference
+        elif reference:
             host = AgainstReference(reference, decoding)
         if session.is_live:
             session.stop_at(timeout)

@@ -77,8 +77,7 @@ def command(
 def _printed(
     session: "Session", as_json: bool, family: str | None, only_prints: bool
 ) -> Iterator["Event"]:
-    from hostcam.events import Described, Frame, Log, Pass, Result, Values
-    from hostcam.packets import Link
+    from hostcam.events import Described, Frame, Link, Log, Pass, Result, Values
     from hostcam.render import jsonl, plain
 
     seen = set()

@@ -25,7 +25,6 @@ def command(
     """
     from hostcam.protocol.neuro_n6.commands import split_assignments
     from hostcam.render import jsonl, tables
-    from hostcam.reports.output import output
     from hostcam.session.tuning import tune
 
     wanted = split_assignments(assignments)
@@ -38,4 +37,4 @@ def command(
     elif wanted:
         click.echo("\n".join(outcomes))
     else:
-        output().print(tables.controls_table(controls))
+        tables.output().print(tables.controls_table(controls))

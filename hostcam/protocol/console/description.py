@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from hostcam.events import Described, Event
-from hostcam.packets import Notice
+from hostcam.events import Described, Event, Notice
 from hostcam.tensors.spec import STORAGE, TensorSpec
 
 

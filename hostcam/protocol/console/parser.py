@@ -111,9 +111,8 @@ class ConsoleParser:
             meaning = self._passes.read(t, line)
         except LimitError as error:
             meaning = [Skipped(t, error.cause)]
-        if meaning is None:
-            if count_damage:
-                self.damaged_lines += 1
+        if meaning is None and count_damage:
+            self.damaged_lines += 1
         elif meaning:
             yield from self._events(t, meaning)
             self._dialect_has_listed = False  # the end of a pass ends its list

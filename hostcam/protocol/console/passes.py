@@ -156,9 +156,8 @@ class PassAssembler:
                 data = _joined(gathering.pieces.get(spec, {}))
                 if len(data) != spec.nbytes or not spec.fits:
                     return []
-                tensors.append(
-                    Tensor(spec, np.frombuffer(data, spec.storage).reshape(spec.memory_shape))
-                )
+                raw = np.frombuffer(data, spec.storage).reshape(spec.memory_shape)
+                tensors.append(Tensor(spec, raw))
         return tensors
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hostcam.predictions import Box, Detection, Keypoint, Namer, Prediction, Score, best_first
 from hostcam.protocol.neuro_n6 import records
-from hostcam.protocol.neuro_n6.records import Record
+from hostcam.protocol.neuro_n6.records import Record, Records
 from hostcam.tensors.spec import Array
 
 _FAR_EDGE, _FULL_SCORE = 65535, 255
@@ -17,7 +17,7 @@ _MASK, _CLASS = struct.Struct("<3BH"), struct.Struct("<2HB")
 _CLASSES_HEAD_BYTES = 6
 
 
-def read_prediction(found: list[tuple[int, bytes]], name: Namer) -> Prediction | None:
+def read_prediction(found: Records, name: Namer) -> Prediction | None:
     kinds = {kind for kind, _ in found}
     if kinds.isdisjoint((Record.BOXES, Record.KEYPOINTS, Record.IMAGE_CLASSES)):
         # Several post-processors send only their time when they have found nothing.
@@ -33,12 +33,12 @@ def read_prediction(found: list[tuple[int, bytes]], name: Namer) -> Prediction |
     )
 
 
-def read_inference_ms(found: list[tuple[int, bytes]]) -> int | None:
+def read_inference_ms(found: Records) -> int | None:
     times = [value for value in _values(found, Record.INFERENCE_TIME) if len(value) >= 2]
     return int.from_bytes(times[-1][:2], "little") if times else None
 
 
-def _values(found: list[tuple[int, bytes]], wanted: Record) -> list[bytes]:
+def _values(found: Records, wanted: Record) -> list[bytes]:
     return [value for kind, value in found if kind == wanted and value]
 
 
@@ -48,7 +48,7 @@ def _items(value: bytes, item: struct.Struct) -> Iterator[tuple[Any, ...]]:
     return item.iter_unpack(value[1 : 1 + count * item.size])
 
 
-def _detections(found: list[tuple[int, bytes]], name: Namer) -> tuple[Detection, ...]:
+def _detections(found: Records, name: Namer) -> tuple[Detection, ...]:
     labels = {value[0]: records.text(value[1:]) for value in _values(found, Record.LABEL)}
     masks = {value[0]: _mask(value) for value in _values(found, Record.MASK)}
     boxes = (box for value in _values(found, Record.BOXES) for box in _items(value, _BOX))
@@ -77,16 +77,13 @@ def _clipped(mask: Array, box: Box) -> Array:
 
     def inside(low: float, high: float, cells: int) -> slice:
         per_cell = max(high - low, 1) / cells
-        return slice(
-            round(max(0, -low) / per_cell), cells - round(max(0, high - _FAR_EDGE) / per_cell)
-        )
+        before, after = max(0, -low), max(0, high - _FAR_EDGE)
+        return slice(round(before / per_cell), cells - round(after / per_cell))
 
     return mask[inside(box[1], box[3], mask.shape[0]), inside(box[0], box[2], mask.shape[1])]
 
 
-def _pose(
-    found: list[tuple[int, bytes]],
-) -> tuple[tuple[Keypoint, ...], tuple[tuple[int, int], ...]]:
+def _pose(found: Records) -> tuple[tuple[Keypoint, ...], tuple[tuple[int, int], ...]]:
     """Ids can repeat from person to person, so a skeleton joins the keypoints sent before it."""
     keypoints: list[Keypoint] = []
     bones: list[tuple[int, int]] = []

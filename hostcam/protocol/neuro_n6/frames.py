@@ -91,13 +91,10 @@ class FrameParser:
             return  # a magic inside a frame whose start was missed
         yield Loss(t, "bad_frames")
         # Log lines must outlive the picture that they rode on.
-        if (
-            span
-            and span.picture < span.end
-            and self._buffer.find(MAGIC, span.start + 1, span.picture + 3) < 0
-        ):
-            block = self._bytes(span.start + _HEADER.size, span.picture)
-            if block and span.picture <= len(self._buffer) and records.is_whole(block):
+        if span and span.picture < span.end and span.picture <= len(self._buffer):
+            is_cut = self._buffer.find(MAGIC, span.start + 1, span.picture + 3) >= 0
+            block = b"" if is_cut else self._bytes(span.start + _HEADER.size, span.picture)
+            if block and records.is_whole(block):
                 yield Video(t, b"", self._scrubber.clean(block))
 
     def _span(self, start: int) -> _Span | None:
@@ -124,9 +121,8 @@ class FrameParser:
             # What seems to be padding can be the frames that came after a cut.
             return self._judge_by_headers(span, patient) and bool(self._picture(span))
         inner = list(islice(self._magics(span.start + 1, span.end), _MOST_INNER_MAGICS))
-        return len(inner) < _MOST_INNER_MAGICS and not any(
-            self._is_swallowed(at, span) for at in inner
-        )
+        are_few = len(inner) < _MOST_INNER_MAGICS
+        return are_few and not any(self._is_swallowed(start, span) for start in inner)
 
     def _judge_by_headers(self, span: _Span, patient: bool) -> bool | None:
         """With no end marker to check, a cut shows only as another header inside the frame."""
@@ -147,9 +143,8 @@ class FrameParser:
             return False
         if inner.end == outer.end or self._buffer.startswith(MAGIC, inner.end, outer.end):
             return True
-        block = self._bytes(
-            start + _HEADER.size, min(inner.picture, outer.end, start + _SEARCHED_RECORD_BYTES)
-        )
+        end = min(inner.picture, outer.end, start + _SEARCHED_RECORD_BYTES)
+        block = self._bytes(start + _HEADER.size, end)
         return any(kind == records.Record.ACCESS_POINT for kind, _ in records.walk(block))
 
     def _magics(self, start: int, end: int) -> Iterator[int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hostcam.events import Controls, Event
 from hostcam.predictions import Namer, Prediction
 from hostcam.protocol.neuro_n6 import annotations, commands, records
-from hostcam.protocol.neuro_n6.records import Record
+from hostcam.protocol.neuro_n6.records import Record, Records
 from hostcam.protocol.neuro_n6.stream_log import StreamLog
 
 
@@ -26,7 +26,7 @@ class MetadataReader:
         self._controls = Controls(0)
 
     @property
-    def record_counts(self) -> dict[str, int]:
+    def counts(self) -> dict[str, int]:
         by_name = Counter[str]()
         for kind, count in dict(self._counts).items():  # a copy, since other threads ask too
             by_name[records.name(kind)] += count
@@ -45,7 +45,7 @@ class MetadataReader:
             annotations.read_inference_ms(found),
         )
 
-    def _announcements(self, t: float, found: list[tuple[int, bytes]]) -> list[Controls]:
+    def _announcements(self, t: float, found: Records) -> list[Controls]:
         now = self._controls
         for kind, value in found:
             if kind == Record.TUNABLES:

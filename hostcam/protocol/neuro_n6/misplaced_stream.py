@@ -8,7 +8,7 @@ import re
 
 from hostcam.errors import HostcamError
 from hostcam.protocol.neuro_n6.frames import MAGIC
-from hostcam.protocol.neuro_n6.records import Record
+from hostcam.protocol.neuro_n6.records import SHORTEST_PASSPHRASE, Record
 
 # The frame's number, and then a length whose top byte is 0, as no text has.
 _FRAME_START = re.compile(MAGIC + rb".{6}[\0-\x20]\0", re.DOTALL)
@@ -16,7 +16,6 @@ _FRAME_START = re.compile(MAGIC + rb".{6}[\0-\x20]\0", re.DOTALL)
 _ACCESS_POINT = re.compile(
     re.escape(bytes([Record.ACCESS_POINT])) + rb"(?=([\x0b-\x62])\0([\x01-\x20]))"
 )
-_SHORTEST_PASSPHRASE = 8
 _OVERLAP_BYTES = 40  # reaches from a record's start to the length of its passphrase
 
 
@@ -47,6 +46,6 @@ def _has_access_point(data: bytes) -> bool:
         record_length, name_length = found[1][0], found[2][0]
         passphrase_length = record_length - name_length - 2
         stated = data[found.end(2) + name_length :][:1]
-        if passphrase_length >= _SHORTEST_PASSPHRASE and stated == bytes([passphrase_length]):
+        if passphrase_length >= SHORTEST_PASSPHRASE and stated == bytes([passphrase_length]):
             return True
     return False

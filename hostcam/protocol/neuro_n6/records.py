@@ -4,7 +4,9 @@ import struct
 from collections.abc import Iterator
 from enum import IntEnum
 
+SHORTEST_PASSPHRASE = 8  # as WPA2 has it
 _HEAD = struct.Struct("<BH")
+Records = list[tuple[int, bytes]]  # the type and the value of each
 
 
 class Record(IntEnum):
@@ -71,20 +73,15 @@ def text(value: bytes) -> str:
 class Scrubber:
     """Removes the WiFi passphrase, before a block becomes part of any packet."""
 
-    _SHORTEST = 8  # as WPA2 has it
-
     def __init__(self) -> None:
         self._passphrase = b""
 
     def clean(self, block: bytes) -> bytes:
         found = list(walk(block))  # an unreadable rest goes too: the passphrase could be in it
         for kind, value in found:
-            if (
-                kind == Record.ACCESS_POINT
-                and value
-                and len(value) - value[0] - 2 >= self._SHORTEST
-            ):
-                self._passphrase = value[value[0] + 2 :]
+            passphrase = value[value[0] + 2 :] if kind == Record.ACCESS_POINT and value else b""
+            if len(passphrase) >= SHORTEST_PASSPHRASE:
+                self._passphrase = passphrase
         # The emptied record stays, to be counted. A log record can repeat the passphrase.
         secret, stars = self._passphrase, b"*" * len(self._passphrase)
         return b"".join(

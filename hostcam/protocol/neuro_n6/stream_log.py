@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from hostcam.events import Event, Log
-from hostcam.packets import Notice
+from hostcam.events import Event, Log, Notice
 from hostcam.protocol.neuro_n6 import firmware, records
-from hostcam.protocol.neuro_n6.records import Record
+from hostcam.protocol.neuro_n6.records import Record, Records
 
 _WARNING_MEMORY_S = 5.0  # a warning that was away for longer has happened anew
 _NUMBERED_HEAD_BYTES = 5
@@ -19,13 +18,12 @@ class StreamLog:
         self._last_line = b""
         self._warnings: dict[bytes, float] = {}
 
-    def read(self, t: float, found: list[tuple[int, bytes]]) -> Iterator[Event]:
+    def read(self, t: float, found: Records) -> Iterator[Event]:
         for kind, value in found:
             if kind == Record.NUMBERED_LOG and len(value) >= _NUMBERED_HEAD_BYTES:
                 yield from self._numbered(t, value)
-        self._warnings = {
-            old: at for old, at in self._warnings.items() if t - at < _WARNING_MEMORY_S
-        }
+        oldest = t - _WARNING_MEMORY_S
+        self._warnings = {text: seen for text, seen in self._warnings.items() if seen > oldest}
         for kind, value in found:
             if kind == Record.LAST_LOG_LINE and self._next is None and value != self._last_line:
                 self._last_line = value
@@ -50,10 +48,9 @@ class StreamLog:
 
         if self._next is None:
             # The line that the older record has shown is the window's too.
-            shown = [line.strip() for line in lines].count(self._last_line.strip()) == 1
-            lines = [
-                b"" if shown and line.strip() == self._last_line.strip() else line for line in lines
-            ]
+            stripped, shown = [line.strip() for line in lines], self._last_line.strip()
+            if stripped.count(shown) == 1:
+                lines[stripped.index(shown)] = b""
         if self._next is None or rebooted or first + count < self._next:
             self._next = first
         if first > self._next:

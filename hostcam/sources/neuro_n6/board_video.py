@@ -18,16 +18,15 @@ class BoardVideo(Device):
     """Looks afresh at every connection, since new firmware can have another kind of video."""
 
     kind = "video"
+    _device: Device  # chosen by `open`, which comes before every use
 
     def __init__(self, owner: SerialPort | UsbDevice, options: Options) -> None:
         super().__init__("video")
         self._owner = owner if isinstance(owner, SerialPort) else Follower(owner)
         self._options = options
         self._takes_camera = options.video == "auto"  # else the stream was asked for outright
-        self._device: Device | None = None
 
     def send_commands(self, commands: Iterable[bytes]) -> threading.Event:
-        assert self._device  # only an open link is given commands
         return self._device.send_commands(commands)
 
     def connect(self) -> None:
@@ -40,14 +39,13 @@ class BoardVideo(Device):
         self.name = self._device.name
 
     def read(self, clock: Clock) -> Iterable[Packet]:
-        return self._device.read(clock) if self._device else ()
+        return self._device.read(clock)
 
     def remainder(self, clock: Clock, cut_off: bool) -> Iterable[Packet]:
-        return self._device.remainder(clock, cut_off) if self._device else ()
+        return self._device.remainder(clock, cut_off)
 
     def close(self) -> None:
-        if self._device:
-            self._device.close()
+        self._device.close()
 
     def _locate(self) -> UsbDevice:
         if isinstance(self._owner, SerialPort):

@@ -18,7 +18,6 @@ KEY_VARIABLE = "HOSTCAM_LINK_KEY"
 _DEFAULT_PORT = 5000
 _CONNECT_S = 2.5  # room for one lost SYN, and less than a session waits for its readers
 _GREETING_S = 1.5  # a board sends something at least once a second
-_NO_KEY = "the board asks for a link key"
 _WRONG_KEY = "the board refused the link key"
 
 
@@ -109,7 +108,7 @@ class TcpStream(BoardStream):
         if challenge is None:
             return False
         if not self._key:
-            raise PermissionError(_NO_KEY)
+            raise PermissionError("the board asks for a link key")
         self.transmit(commands.answer(challenge, self._key))
         self._answered = True
         return True

@@ -85,7 +85,7 @@ class UsbStream(BoardStream):
         self._handle = device.open()
         stack.callback(self._handle.close)
         self._handle.claimInterface(_INTERFACE)
-        self._out, inward = sorted(end.getAddress() for end in _first_interface(device))
+        self._out, inward = sorted(end.getAddress() for end in next(device.iterSettings()))
         for endpoint in (inward, self._out):
             self._handle.clearHalt(endpoint)  # an aborted transfer can leave the toggle wrong
         for _ in range(_QUEUED_READS):
@@ -132,15 +132,11 @@ def _new_context() -> Any:
     return usb1.USBContext()
 
 
-def _first_interface(device: Any) -> Any:
-    return next(device.iterSettings())
-
-
 def _streaming_devices(context: Any) -> dict[UsbDevice, Any]:
     found = {}
     for device in context.getDeviceIterator(skip_on_error=True):
         ids = device.getVendorID(), device.getProductID()
-        interface = _first_interface(device) if ids in (BOARD, OLDER_BOARD) else None
+        interface = next(device.iterSettings()) if ids in (BOARD, OLDER_BOARD) else None
         if interface is not None and interface.getClass() == _VENDOR_CLASS and len(interface) == 2:
             socket = ".".join(map(str, device.getPortNumberList()))
             found[UsbDevice(ids, None, f"{device.getBusNumber()}-{socket}")] = device

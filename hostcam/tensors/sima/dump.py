@@ -8,9 +8,10 @@ import numpy as np
 
 from hostcam import limits
 from hostcam.errors import HostcamError, refuse_bytes
+from hostcam.options import Padding
 from hostcam.tensors.sima import mpk, stages
 from hostcam.tensors.sima.fields import Field, invalid
-from hostcam.tensors.sima.plan import Padding, Plan, refuse_batches
+from hostcam.tensors.sima.plan import Plan, refuse_batches
 from hostcam.tensors.sima.window import view_of
 from hostcam.tensors.spec import Tensor
 from hostcam.tensors.view import View

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from hostcam.tensors.sima.fields import Field, invalid
 from hostcam.tensors.spec import STORAGE, Array, Io, Shape, TensorSpec, format_shape
 from hostcam.tensors.tiling import Encoding, Tiling
 from hostcam.tensors.view import View
-
-Padding = Literal["cblock16", "hwc"]
 
 TILE_ALIGNMENT = 16
 

@@ -74,9 +74,8 @@ class StCube(Dialect):
         if not found and not (self._awaiting_scale and _OTHER_BUFFER.match(line)):
             return None
         earlier, self._awaiting_scale = self.interrupt(t), None
-        return (
-            [*earlier, *self._tensor(t, found.groupdict())] if found else [*earlier, Log(t, line)]
-        )
+        meaning = self._tensor(t, found.groupdict()) if found else [Log(t, line)]
+        return [*earlier, *meaning]
 
     def _tensor(self, t: float, fields: dict[str, str]) -> Meaning:
         io: Io = "in" if fields["io"] in "Ii" else "out"

@@ -1,0 +1,87 @@
+"""A file is known by what it holds, whatever its name."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hostcam.session.kinds import Kind, identify
+from tests.support import recordings, shared
+from tests.support.command import report, run
+from tests.support.samples import BOOT, HEADER, VALUES
+
+READERS = [["describe"], ["decode"], ["monitor"], ["compare", "--reference", "host.npz"]]
+C_ARRAY = b"const unsigned char model[] = {\n" + b"  0x1c, 0x00, 0x54, 0x46,\n" * 50 + b"};\n"
+SCORES = np.arange(10, dtype=np.int8)[None]
+
+
+@pytest.mark.parametrize("name", ["x", "x.log", "x.mcap", "x.npz", "x.tflite", "x.bin", "x.h"])
+def test_the_name_does_not_decide(name):
+    with open(name, "wb") as file:
+        np.savez(file, out0=SCORES, scale0=0.5)
+    assert report("describe", name)["tensors"][0]["scale"] == 0.5
+    recordings.write(name, recordings.TWO_BOOTS[:6])
+    assert report("describe", name)["tensors"][0]["scale"] == 0.004123
+    Path(name).write_bytes(recordings.SECOND_HEADER + VALUES)
+    assert report("describe", name)["tensors"][0]["scale"] == 0.5
+
+
+@shared.needed
+def test_a_model_under_another_name():
+    shutil.copy(shared.DATA / "models/vww_96.tflite", "model.bin")
+    assert report("describe", "model.bin")["families"] == ["classifier"]
+    assert "is a model file" in run("monitor", "model.bin", status=2).stderr
+
+
+@pytest.mark.parametrize("command", READERS, ids=lambda words: words[0])
+@pytest.mark.parametrize(
+    "name, content, what",
+    [("a.log", b"", "is empty"), ("a.mcap", b"", "is empty"), ("model.cc", C_ARRAY, "a C array")],
+    ids=["empty log", "empty recording", "C array"],
+)
+def test_what_cannot_be_read_is_named(command, name, content, what):
+    np.savez("host.npz", out0=SCORES)
+    Path(name).write_bytes(content)
+    said = run(*command, name, status=1).stderr
+    assert name in said and what in said
+    assert "hostcam reads" in said and "beginRawOnly" not in said
+
+
+def test_one_numpy_array_is_told_how_to_become_an_npz():
+    np.save("out.npy", SCORES)
+    assert "numpy.savez" in run("decode", "out.npy", status=1).stderr
+
+
+def test_a_console_that_prints_an_array_is_still_a_console():
+    Path("x.log").write_bytes(HEADER + b"key[] = {0x01, 0x02};\r\n" + VALUES * 3)
+    assert report("describe", "x.log")["first_raw"] == [-128, 3, 14, 127]
+
+
+@pytest.mark.parametrize("command", ["describe", "decode"])
+def test_an_unknown_console_gets_the_list_and_no_advice_about_another_board(command):
+    said = run(command, "-", input=b"I (120) boot: ESP-IDF\nperson 0.9\n", status=1).stderr
+    assert "Edge Impulse" in said and "beginRawOnly" not in said
+
+
+def test_a_neuro_n6_that_describes_nothing_gets_its_own_advice():
+    assert "beginRawOnly" in run("describe", "-", input=BOOT, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "content, kind",
+    [
+        (HEADER + VALUES, Kind.LOG),
+        (VALUES.strip(), Kind.LOG),
+        (b"\xff\0\xfe" + VALUES * 9, Kind.LOG),
+        ((VALUES * 9).decode().encode("utf-16"), Kind.LOG),
+        (bytes(range(256)), Kind.DUMP),
+        (b"AB", Kind.DUMP),
+        (b"\x80" * 4096, Kind.DUMP),
+        (b"A" * 4096, Kind.DUMP),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+def test_with_a_spec_text_is_a_log_and_the_rest_a_dump(content, kind):
+    Path("x.bin").write_bytes(content)
+    assert identify("x.bin", Kind.ANY, has_spec=True) == kind
