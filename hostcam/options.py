@@ -22,7 +22,7 @@ _NUMBERS: dict[str, tuple[tuple[int | None, ...], float, float, str]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Options:
     """The fields have the names of the command line's options. docs/commands.md explains them."""
 

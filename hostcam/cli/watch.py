@@ -27,7 +27,7 @@ _QUIET_LINGER_S = 0.25  # with nothing to show, packets can wait, which saves wa
 _PRINTED_BATCH_BYTES = 1 << 14
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Display:
     duration: float | None
     plain: bool

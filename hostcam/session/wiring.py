@@ -1,4 +1,4 @@
-"""Which sources a name and --video stand for. Each is imported only if used, to start sooner."""
+"""Which sources a name and --video stand for. Video is imported once the port is being read."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,10 +8,8 @@ from hostcam.options import Options
 from hostcam.session.kinds import Kind
 from hostcam.sources.base import Source
 from hostcam.sources.console_file import ConsoleFile
-from hostcam.sources.neuro_n6.board_video import BoardVideo
 from hostcam.sources.ports import find_port, list_ports, listing, the_board
 from hostcam.sources.serial_port import SerialPort
-from hostcam.sources.uvc import UvcCamera
 
 AskKey = Callable[[], str] | None
 
@@ -56,6 +54,9 @@ def _attached_console(options: Options) -> Source | None:
 
 
 def _video(console: Source | None, options: Options, ask_key: AskKey) -> Source | None:
+    from hostcam.sources.neuro_n6.board_video import BoardVideo
+    from hostcam.sources.uvc import UvcCamera
+
     video = options.video
     if video in ("auto", "usb") and isinstance(console, SerialPort) and console.usb:
         return BoardVideo(console, options)
@@ -71,6 +72,8 @@ def _video(console: Source | None, options: Options, ask_key: AskKey) -> Source 
 
 
 def _board_stream(options: Options, port_name: str | None, ask_key: AskKey) -> Source:
+    from hostcam.sources.neuro_n6.board_video import BoardVideo
+
     if options.video.startswith("tcp://"):
         from hostcam.sources.neuro_n6.tcp_stream import TcpStream
 
