@@ -55,19 +55,28 @@ def parsers() -> Iterator[str]:
 def decoder() -> Iterator[str]:
     head = inputs.detector_head()
     spec = TensorSpec("out", 0, "", head.shape, head.shape, "int8", head.size, 1 / 255, -128)
-    reading = families([spec])[0]
+    reading, buffer = families([spec])[0], np.empty(head.shape[1:], np.float32)
 
-    def plainly() -> int:
-        real = (head[0].astype(np.float32) + 128) / 255
+    def suppress(real: np.ndarray) -> int:
         scores, sizes = real[4:].max(axis=0), real[2:4]
         corners = np.concatenate([real[:2] - sizes / 2, sizes]).T
         kept = scores > 0.25
         return len(cv2.dnn.NMSBoxes(corners[kept], scores[kept], 0.25, 0.5))
 
-    assert len(reading.decode([Tensor(spec, head)]).detections) >= plainly() > 0
+    def filtering_real_values() -> int:
+        # Into one buffer. Fresh memory for each call can cost ten times as much as the work.
+        np.add(head[0], 128, buffer, dtype=np.float32)
+        return suppress(np.divide(buffer, 255, buffer))
+
+    def filtering_raw_values() -> int:
+        kept = np.flatnonzero(head[0, 4:].max(axis=0) > 0.25 * 255 - 128)
+        return suppress((head[0][:, kept].astype(np.float32) + 128) / 255)
+
     ours = cpu_of(lambda: reading.decode([Tensor(spec, head)]), 101) * 1000
-    theirs = cpu_of(plainly, 101) * 1000
-    yield row("Decoding an int8 84x8400 head", ours, "ms", "0.5", "NumPy and NMSBoxes", theirs)
+    for peer in (filtering_real_values, filtering_raw_values):
+        assert len(reading.decode([Tensor(spec, head)]).detections) >= peer() > 0
+        name, theirs = f"NumPy {peer.__name__.replace('_', ' ')}", cpu_of(peer, 101) * 1000
+        yield row("Decoding an int8 84x8400 head", ours, "ms", "0.5", name, theirs)
 
 
 def seek() -> Iterator[str]:
