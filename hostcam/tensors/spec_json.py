@@ -35,11 +35,12 @@ def from_json(fields: Any) -> TensorSpec:
         if fields["dtype"] not in STORAGE:
             raise ValueError(f"{fields['dtype']!r} is not a known dtype")
         scale, zero_point = _one_or_many(fields["scale"], float), fields["zero_point"]
-        unusable = fields.get("scale_unusable") or (scale is not None and not usable_scale(scale))
+        is_quantised = scale is not None or (zero_point and "float" not in fields["dtype"])
+        unusable = fields.get("scale_unusable") or (is_quantised and not usable_scale(scale))
         return TensorSpec(
             io=fields["io"],
             index=_count(fields["index"]),
-            name=str(fields["name"]),
+            name=str(fields["name"] or ""),
             shape=_shape(fields["shape"]),
             memory_shape=_shape(fields["memory_shape"]),
             dtype=fields["dtype"],

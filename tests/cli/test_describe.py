@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import threading
@@ -156,3 +157,11 @@ def test_values_of_a_later_connection_without_their_header_are_mentioned():
     up = Link(9, "console", "up", "port")
     recordings.write("run.mcap", [Console(0, HEADER + VALUES), up, Console(9, VALUES * 2)])
     assert [one["code"] for one in report("describe", "run.mcap")["findings"]] == ["header_missed"]
+
+
+def test_a_spec_with_a_zero_point_but_no_scale_gives_no_real_values():
+    described = report("describe", "-", input=HEADER)
+    described["tensors"][0]["scale"] = None
+    Path("spec.json").write_text(json.dumps(described))
+    found = report("describe", "-", "--spec", "spec.json", input=VALUES * 2)
+    assert (found["first_raw"], found["first_values"]) == ([-128, 3, 14, 127], None)
