@@ -44,7 +44,7 @@ def show(events) -> str:
         elif isinstance(event, Layers):
             tables.layer_table(event.layers)
     if canvas := compose(scene, 0):
-        canvas.finished(64, 48)
+        canvas.finished(64)
     return text
 
 
