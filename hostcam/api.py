@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from hostcam.errors import HostcamError, UsageError
+from hostcam.errors import HostcamError, naming_wrong_arguments
 from hostcam.events import (
     Controls,
     DamagedPass,
@@ -86,34 +86,29 @@ def open(
     Use the result as a context manager, and iterate over it. Every argument is as on the command
     line, where `since` and `until` are --from and --to.
     """
-    options = Options(
-        video=_text(video),
-        size=size,
-        fps=fps,
-        baud=baud,
-        log=_text(log) if log else None,
-        force=force,
-        since=since,
-        until=until,
-        dtype=dtype,
-        spec=_path(spec),
-        model=_path(model),
-        padding=padding,
-        family=family,
-        labels=_path(labels),
-        conf=conf,
-        iou=iou,
-        anchors=anchors,
-        priors=_path(priors),
-    )
-    return open_session(None if source is None else _text(source), options)
-
-
-def _text(name: _Name) -> str:
-    if not isinstance(name, str | os.PathLike) or "\0" in os.fsdecode(name):
-        raise UsageError(f"{name!r} is no name of a file or a device.")
-    return os.fsdecode(name)
+    with naming_wrong_arguments("open"):
+        options = Options(
+            video=os.fsdecode(video),
+            size=size,
+            fps=fps,
+            baud=baud,
+            log=os.fsdecode(log) if log else None,
+            force=force,
+            since=since,
+            until=until,
+            dtype=dtype,
+            spec=_path(spec),
+            model=_path(model),
+            padding=padding,
+            family=family,
+            labels=_path(labels),
+            conf=conf,
+            iou=iou,
+            anchors=anchors,
+            priors=_path(priors),
+        )
+        return open_session(None if source is None else os.fsdecode(source), options)
 
 
 def _path(name: _Name | None) -> Path | None:
-    return Path(_text(name)) if name else None
+    return Path(name) if name else None

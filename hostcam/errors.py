@@ -44,6 +44,14 @@ def naming_os_errors(name: str = "hostcam") -> Iterator[None]:
         raise HostcamError(f"{error.filename or name}: {error.strerror or error}.") from error
 
 
+@contextlib.contextmanager
+def naming_wrong_arguments(function: str) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError, OverflowError) as error:
+        raise UsageError(f"{function} was given a wrong argument: {error}.") from error
+
+
 def refuse_bytes(what: object, claimed: int, limit: int) -> None:
     if claimed > limit:
         raise LimitError(f"{what} claims {claimed:,} bytes; the limit is {limit:,}.")

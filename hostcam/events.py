@@ -9,8 +9,8 @@ from hostcam.packets import Level, LinkKind
 from hostcam.packets import Link as Link
 from hostcam.packets import Notice as Notice
 from hostcam.predictions import Prediction
+from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Array, Shape, Tensor, TensorSpec
-from hostcam.tensors.view import View
 
 if TYPE_CHECKING:
     from hostcam.images import Image

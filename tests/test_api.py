@@ -140,6 +140,8 @@ def test_a_part_of_a_recording():
         *({name: "high"} for name in ("conf", "iou", "fps", "baud", "size", "since", "anchors")),
         *({name: "other"} for name in ("dtype", "family", "padding")),
         *({name: ["list"]} for name in ("dtype", "family", "padding", "labels", "video")),
+        {"priors": np.zeros((3, 4))},
+        {"baud": 10**400},
         {"conf": 25},
         {"anchors": [1, 2]},
         {"since": 1},
@@ -154,3 +156,14 @@ def test_every_failure_is_a_hostcam_error(arguments):
         hostcam.open(**{"source": "x.log"} | arguments) as log,
     ):
         list(log)
+
+
+def test_wrong_calls_on_a_session_are_hostcam_errors(board):
+    with hostcam.open(board.path) as session:
+        for call in (
+            lambda: session.send(b"bytes"),
+            lambda: session.wait_for(hostcam.Pass, timeout=None),
+            lambda: session.wait_for(hostcam.Pass | hostcam.Frame, timeout=0.05),
+        ):
+            with pytest.raises(hostcam.HostcamError):
+                call()

@@ -55,9 +55,8 @@ class FailOn:
 def _parse(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> FailOn:
     codes = {code.strip() for text in texts for code in text.split(",")}
     if unknown := codes - {*_CODES, "any"}:
-        raise click.BadParameter(
-            f"{min(unknown)!r} is no finding. Write any, or some of {', '.join(_CODES)}."
-        )
+        known = ", ".join(_CODES)
+        raise click.BadParameter(f"{min(unknown)!r} is no finding. Write any, or some of {known}.")
     return FailOn(frozenset(_CODES if "any" in codes else codes))
 
 

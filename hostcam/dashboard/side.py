@@ -5,7 +5,7 @@ import numpy as np
 from hostcam.dashboard.layout import Area
 from hostcam.dashboard.panels import layer_rows, title
 from hostcam.dashboard.screen import Line, line
-from hostcam.decoding.statistics import statistics
+from hostcam.decoding.results import statistics
 from hostcam.events import Layer, Values
 from hostcam.predictions import Prediction
 from hostcam.render.numbers import format_number

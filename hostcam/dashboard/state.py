@@ -15,6 +15,7 @@ _LINE_CHARACTERS = 1000  # wider than any window, and it bounds the scrollback's
 _HISTORY_ROWS, _HISTORY_COLUMNS = 240, 64  # fill the sparklines of the largest window
 _MOST_FINDINGS = 32  # more than a window shows
 _RATE_WINDOW_S, _RATE_STEP_S = 2.0, 0.5  # steady enough to read, and quick to show a stall
+Points = dict[str, tuple[float, ...]]  # the latest of each named series
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Snapshot:
     tensors: tuple[TensorSpec, ...] = ()
     family: events.FamilyChoice = field(default_factory=events.FamilyChoice)
     history: events.Values | None = None  # the latest value lines, oldest first
-    series: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    series: Points = field(default_factory=dict)
     layers: tuple[events.Layer, ...] = ()
     scene: Scene = field(default_factory=Scene)
     now: float = 0.0
@@ -117,9 +118,7 @@ class State:
         return summary.since(before).rates(now - then)
 
 
-def _with_points(
-    series: dict[str, tuple[float, ...]], new: events.Series
-) -> dict[str, tuple[float, ...]]:
+def _with_points(series: Points, new: events.Series) -> Points:
     grown = {name: (*series.get(name, ())[-_HISTORY_ROWS:], y) for name, y in new.series.items()}
     return dict(list((series | grown).items())[-_HISTORY_COLUMNS:])
 
@@ -131,8 +130,7 @@ def _extended(history: events.Values | None, runs: list[events.Values]) -> event
     newest = runs[-1]
     width = min(newest.raw.shape[1], _HISTORY_COLUMNS)
     recent = [history, *runs[-_HISTORY_ROWS:]] if history else runs[-_HISTORY_ROWS:]
-    blocks = [
-        run.raw[-_HISTORY_ROWS:, :_HISTORY_COLUMNS] for run in recent if run.spec is newest.spec
-    ]
+    alike = (run.raw for run in recent if run.spec is newest.spec)
+    blocks = [raw[-_HISTORY_ROWS:, :_HISTORY_COLUMNS] for raw in alike]
     rows = np.concatenate([block for block in blocks if block.shape[1] == width])
     return events.Values(newest.t, rows[-_HISTORY_ROWS:], newest.spec)

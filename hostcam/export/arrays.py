@@ -10,8 +10,8 @@ import numpy as np
 from hostcam.errors import HostcamError
 from hostcam.events import Event, Pass, Values
 from hostcam.export.spool import Spool
+from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
-from hostcam.tensors.view import View
 
 
 class _Stack:

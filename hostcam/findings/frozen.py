@@ -7,8 +7,8 @@ import numpy as np
 from hostcam.decoding.decoders.activations import PROBABILITY_RANGE
 from hostcam.decoding.decoders.semseg import is_class_map
 from hostcam.events import Frame, Pass
+from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Array, Tensor
-from hostcam.tensors.view import View
 
 _PASSES = 5  # a sensor's noise moves some value of a working model in every pass
 # A few quantised values have so few steps that they can repeat by chance for a while.

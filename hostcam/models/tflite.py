@@ -4,7 +4,7 @@ import contextlib
 import math
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -38,11 +38,6 @@ class ModelFile:
     family: str | None
     labels: tuple[str, ...]
     content: bytes = field(repr=False)
-
-    def complete(self, options: DecodeOptions) -> DecodeOptions:
-        """`options` with the file's family and labels, where the user gave none."""
-        family, labels = options.family or self.family, options.labels or self.labels
-        return replace(options, family=family, labels=labels)
 
 
 class Runner:
@@ -79,7 +74,7 @@ def read_model(path: Path) -> ModelFile:
     if content[4:8] != _IDENTIFIER:
         raise HostcamError(
             f"{path} is not a .tflite model.",
-            "hostcam runs no other kind. `compare --reference` takes outputs made elsewhere.",
+            "For a C array, give the .tflite itself. For other kinds, see `compare --reference`.",
         )
     with _litert(path):
         interpreter = _interpreter(content, "optimised")

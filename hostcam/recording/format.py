@@ -7,6 +7,7 @@ from hostcam.packets import Checkpoint, End, Link, Loss, Notice
 VERSION = 1
 LIBRARY = "hostcam"
 MAGIC = b"\x89MCAP0\r\n"
+CHUNK_MARK = b"\x04\0\0\0zstd"  # in the head of every chunk, so it shows a file whose start is lost
 
 # Metadata records.
 SESSION = "hostcam"

@@ -9,8 +9,8 @@ import numpy as np
 
 from hostcam.images import Image
 from hostcam.predictions import Box, Detection, Keypoint, Prediction
+from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Array
-from hostcam.tensors.view import View
 
 Colour = tuple[int, int, int]  # blue, green, red
 Point = tuple[int, int]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hostcam import limits
 from hostcam.errors import HostcamError, UsageError
-from hostcam.recording.format import MAGIC
+from hostcam.recording.format import CHUNK_MARK, MAGIC
 from hostcam.sources.console_file import as_utf8
 
 
@@ -17,7 +17,7 @@ class Kind(Flag):
     NPZ = auto()
     DUMP = auto()  # raw tensor bytes, which --spec describes
     MODEL = auto()
-    STREAM = auto()  # the board's video stream without its console. It has to be asked for
+    STREAM = auto()  # the board's video without its console, as `set` asks for
 
     CONSOLES = PORT | LOG | RECORDING
     TENSORS = NPZ | DUMP
@@ -31,27 +31,33 @@ _NOUNS = {
     Kind.MODEL: "a model file",
 }
 _STARTS = {re.escape(MAGIC): Kind.RECORDING, rb"PK\x03\x04": Kind.NPZ, rb"....TFL3": Kind.MODEL}
+_UNREADABLE_STARTS = {
+    rb"\Z": "empty",
+    rb"\x93NUMPY": "one NumPy array. Save it with numpy.savez, under the name out0",
+    rb"\x1f\x8b\x08|\xfd7zXZ|\x28\xb5\x2f\xfd|BZh\d1AY": "compressed. Unpack it first",
+    rb"\xff\xd8\xff[\xdb\xe0\xe1]\0|\x89PNG\r\n": "a picture",
+}
 # A file whose start is damaged goes by these, so that its own reader says what is wrong.
 _ENDINGS = {".mcap": Kind.RECORDING, ".npz": Kind.NPZ, ".tflite": Kind.MODEL, ".onnx": Kind.MODEL}
 _ENDINGS |= {".log": Kind.LOG, ".txt": Kind.LOG}
-_C_ENDINGS = (".h", ".hpp", ".c", ".cc", ".cpp")
-_C_ARRAY = re.compile(rb"\]\s*(?:\w+\s*)?=\s*\{\s*(?:0[xX]\w{1,2}|\d{1,3})\s*,")
-_C_BYTE = re.compile(rb"\s*0[xX]\w\w,")
+_C_ENDINGS = (".h", ".hpp", ".c", ".cc", ".cpp", ".ino")
+_C_NUMBER = rb"\s*+-?\d[\w.+-]{0,24}+\s*+,"
 
 _SAMPLE_BYTES = 1 << 16
 # Control characters other than a tab or a colour code's, and what was no UTF-8.
-_NOT_TEXT = re.compile("[\0-\x08\x0a-\x1a\x1c-\x1f\x7f\ufffd]")
+_NOT_TEXT = "[\0-\x08\x0a-\x1a\x1c-\x1f\x7f\ufffd]"
+_WORD = rb"[a-z]{4}"
+_SHORTEST_TEXT = 8  # "1 2 3 4" and its newline
 _TEXT_SHARE = 0.5  # real logs reach 0.93 or more, and real tensors of some size 0.12
-_SHORTEST_TEXT = 8  # "1 2 3 4" and its newline. A few bytes of a tensor can be text by chance
 
 
 def identify(name: str | None, wanted: Kind, has_spec: bool) -> Kind:
     """Raises unless it is one of the `wanted` kinds."""
+    path = Path(name or "")
     if Kind.STREAM in wanted:
         return Kind.STREAM
-    path = Path(name or "")
     if name == "-" or path.is_fifo():
-        kind = Kind.LOG
+        kind = Kind.LOG  # `check_console` looks at it once it is being read
     elif path.is_file():
         kind = _identify_file(path, may_be_dump=has_spec and Kind.DUMP in wanted)
     elif name and path.is_dir():
@@ -61,55 +67,63 @@ def identify(name: str | None, wanted: Kind, has_spec: bool) -> Kind:
     else:
         kind = Kind.PORT
     if wanted == Kind.RECORDING and path.is_file():
-        return wanted  # its reader knows best, also if the file's start is lost
+        return wanted  # its reader knows best
     if kind not in wanted:
-        nouns = " or ".join(noun for other, noun in _NOUNS.items() if other in wanted)
-        raise UsageError(
-            f"{name} is {_NOUNS[kind]}, and this command reads {nouns}.",
-            "`hostcam describe` reads every kind, and `hostcam decode` an .npz.",
-        )
+        what = _NOUNS[kind] if path.is_file() else "a pipe"
+        hint = "`hostcam describe` says what a file holds."
+        raise UsageError(f"{name} is {what}, which this command does not read.", hint)
     return kind
+
+
+def check_console(name: str, start: bytes) -> None:
+    """Only a console can come through a pipe, since other files are not read in order."""
+    if start and (kind := _by_start(name, start)):
+        raise HostcamError(f"{name} is {_NOUNS[kind]}.", "Name the file itself, without a pipe.")
 
 
 def what_hostcam_reads() -> str:
     from hostcam.protocol.console.parser import DIALECTS  # loads NumPy
 
+    titles = ", ".join(dialect.title for dialect in DIALECTS)
     return (
-        "hostcam reads its own recordings, .tflite models, .npz files of tensors, raw dumps with "
-        "--spec, and consoles that print the `@hc` lines of `hostcam sketch` or those of: "
-        + ", ".join(dialect.title for dialect in DIALECTS)
-        + "."
+        "hostcam reads its own recordings, .tflite models, .npz files, raw .bin dumps with --spec, "
+        f"and consoles that print the `@hc` lines of `hostcam sketch` or those of: {titles}."
     )
 
 
+def _by_start(name: object, start: bytes) -> Kind | None:
+    for pattern, what in _UNREADABLE_STARTS.items():
+        if re.match(pattern, start):
+            raise HostcamError(f"{name} is {what}.", what_hostcam_reads())
+    found = (kind for pattern, kind in _STARTS.items() if re.match(pattern, start, re.DOTALL))
+    return next(found, Kind.RECORDING if CHUNK_MARK in start else None)
+
+
 def _identify_file(path: Path, may_be_dump: bool) -> Kind:
+    from hostcam.protocol.console.parser import tells_of_a_model  # loads NumPy
+
     with path.open("rb") as file:
-        start = file.read(_SAMPLE_BYTES)
-    for pattern, kind in _STARTS.items():
-        if re.match(pattern, start, re.DOTALL):
-            return kind
-    sample, ending = b"".join(as_utf8(iter([start]))), path.suffix.lower()
-    if unreadable := _unreadable(sample, ending):
-        raise HostcamError(f"{path} is {unreadable}.", what_hostcam_reads())
-    if _is_text(sample):
-        return Kind.LOG
-    if ending in _ENDINGS:
-        return _ENDINGS[ending]
-    return Kind.DUMP if may_be_dump and not _has_pass_lines(path) else Kind.LOG
-
-
-def _unreadable(sample: bytes, ending: str) -> str:
-    """What the file is, if hostcam knows it to be something that it cannot read."""
-    if not sample:
-        return "empty"
-    if sample.startswith(b"\x93NUMPY"):
-        return "one NumPy array. Save it with numpy.savez, under the name out0"
+        start = file.read(limits.MIB)
+    if kind := _by_start(path, start):
+        return kind
+    start, ending = b"".join(as_utf8(iter([start]))), path.suffix.lower()
+    sample = start[:_SAMPLE_BYTES]
+    is_text = _is_text(sample)
     # A console can print an array too, among its other lines.
-    if _C_ARRAY.search(sample) and (
-        ending in _C_ENDINGS or len(_C_BYTE.sub(b"", sample)) < _TEXT_SHARE * len(sample)
-    ):
-        return "a C array. If it holds a model, give the .tflite file that it was made from"
-    return ""
+    if ending != ".log" and _is_c_array(sample, ending) and not tells_of_a_model(start):
+        cause = f"{path} is a C array. If it holds a model, give the .tflite that it was made from."
+        raise HostcamError(cause, what_hostcam_reads())
+    if ending in _ENDINGS and not is_text:
+        return _ENDINGS[ending]
+    # A few bytes of a tensor, or a map of classes, can be text by chance, but has no words.
+    looks_raw = not is_text or (ending in (".bin", ".raw") and not re.search(_WORD, sample))
+    return Kind.DUMP if may_be_dump and looks_raw and not tells_of_a_model(start) else Kind.LOG
+
+
+def _is_c_array(sample: bytes, ending: str) -> bool:
+    if not re.search(rb"\{" + _C_NUMBER, sample):
+        return False
+    return ending in _C_ENDINGS or len(re.sub(_C_NUMBER, b"", sample)) < len(sample) / 2
 
 
 def _is_text(data: bytes) -> bool:
@@ -118,11 +132,5 @@ def _is_text(data: bytes) -> bool:
     *lines, unfinished = re.split(r"[\r\n]", text)
     if unfinished.count(" ") > 1:
         lines.append(unfinished)
-    clean = sum(len(line) + 1 for line in lines if line and not _NOT_TEXT.search(line))
+    clean = sum(len(line) + 1 for line in lines if line and not re.search(_NOT_TEXT, line))
     return clean >= _SHORTEST_TEXT and clean > _TEXT_SHARE * len(text)
-
-
-def _has_pass_lines(path: Path) -> bool:
-    with path.open("rb") as file:
-        blocks = as_utf8(iter(lambda: file.read(limits.MIB), b""))
-        return any(b"@hc data " in block for block in blocks)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from hostcam.errors import HostcamError, LimitError
+from hostcam.errors import HostcamError, LimitError, naming_wrong_arguments
 from hostcam.events import Event, Finding, Skipped, Summary
 from hostcam.packets import End, Notice, Packet
 from hostcam.recording.checkpoints import CheckpointTimer
@@ -74,12 +74,13 @@ class Session:
 
     def wait_for(self, kind: type[_E], timeout: float = 10) -> _E:
         """The next event of a kind. Those before it are passed over."""
-        deadline = self.now + timeout
-        for event in self.events(until=lambda: self.now > deadline):
-            if isinstance(event, kind):
-                return event
+        with naming_wrong_arguments("wait_for"):
+            deadline = self.now + timeout
+            for event in self.events(until=lambda: self.now > deadline):
+                if isinstance(event, kind):
+                    return event
         when = "before the end" if self.finished else f"within {timeout:g} s"
-        raise HostcamError(f"No {kind.__name__} event came {when}.")
+        raise HostcamError(f"No {getattr(kind, '__name__', kind)} event came {when}.")
 
     def poll(
         self,
@@ -177,7 +178,8 @@ class Session:
         port = self._capture.sources[0]
         if not isinstance(port, SerialPort):
             raise HostcamError("There is no serial port to send to.")
-        port.send(line.encode(errors="replace") + b"\n")
+        with naming_wrong_arguments("send"):
+            port.send((line + "\n").encode(errors="replace"))
 
     @property
     def video_link(self) -> Device | None:

@@ -15,8 +15,9 @@ from hostcam.files import read_bounded
 from hostcam.models.tflite import ModelFile, read_model
 from hostcam.options import Options
 from hostcam.protocol.console.description import Hints
-from hostcam.tensors import sima, spec_json
+from hostcam.tensors import spec_json
 from hostcam.tensors.npz import read_npy
+from hostcam.tensors.sima.dump import is_sima, read_plan
 from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
 
@@ -39,18 +40,17 @@ def load_settings(options: Options) -> Settings:
     tensors = _described_tensors(document, options.spec) if options.spec else ()
     model = read_model(options.model) if options.model else None
     anchors = () if options.anchors is None else options.anchors
+    labels = _read_labels(options.labels) if options.labels else ()
     decoding = DecodeOptions(
-        family=options.family,
-        labels=_read_labels(options.labels) if options.labels else (),
+        family=options.family or (model.family if model else None),
+        labels=labels or (model.labels if model else ()),
         conf=options.conf,
         iou=options.iou,
         anchors=tuple((width, height) for width, height in anchors),
         priors=_read_priors(options.priors) if options.priors else None,
     )
     hints = Hints(options.dtype, tensors, model.quantised_outputs if model else ())
-    return Settings(
-        options, hints, model.complete(decoding) if model else decoding, model, document
-    )
+    return Settings(options, hints, decoding, model, document)
 
 
 def _read_labels(path: Path) -> tuple[str, ...]:
@@ -78,8 +78,8 @@ def _read_priors(path: Path) -> Array:
 
 
 def _described_tensors(document: Any, path: Path) -> tuple[TensorSpec, ...]:
-    if sima.is_sima(document):
-        return tuple(sima.read_plan(document).specs)
+    if is_sima(document):
+        return tuple(read_plan(document).specs)
     try:
         if not isinstance(document, dict) or not isinstance(document.get("tensors"), list):
             raise ValueError('it has no list named "tensors"')

@@ -15,9 +15,9 @@ from hostcam.packets import Clock, Notice, Packet, Parsed
 from hostcam.session.kinds import Kind
 from hostcam.session.settings import Settings
 from hostcam.sources.base import Source
-from hostcam.tensors import sima
 from hostcam.tensors.layouts import dense
 from hostcam.tensors.npz import read_npz
+from hostcam.tensors.sima.dump import is_sima, read_dump
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 
@@ -49,10 +49,10 @@ class TensorFile(Source):
         self.progress = 1.0
 
     def _read_dump(self, data: bytes, settings: Settings) -> Iterator[Pass]:
-        if not sima.is_sima(settings.spec_document):
+        if not is_sima(settings.spec_document):
             hints = settings.hints
             return _split(data, [hints.correct(spec) for spec in hints.tensors if spec.io == "out"])
-        dump = sima.read_dump(data, settings.spec_document, settings.options.padding)
+        dump = read_dump(data, settings.spec_document, settings.options.padding)
         self._notes = dump.notes
         outputs = tuple(tensor for tensor in dump.tensors if tensor.spec.io == "out")
         given = next((tensor for tensor in dump.tensors if tensor.spec.io == "in"), None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hostcam.errors import AbsentError, HostcamError, UsageError
 from hostcam.options import Options
-from hostcam.session.kinds import Kind
+from hostcam.session.kinds import Kind, check_console
 from hostcam.sources.base import Source
 from hostcam.sources.console_file import ConsoleFile
 from hostcam.sources.ports import find_port, list_ports, listing, the_board
@@ -30,7 +30,7 @@ def _named_console(name: str, kind: Kind, options: Options) -> Source:
     if kind == Kind.PORT:
         return SerialPort(name, options.baud)
     if kind == Kind.LOG:
-        return ConsoleFile(name)
+        return ConsoleFile(name, check_console)
     from hostcam.recording.player import Player
 
     return Player(Path(name), options)

@@ -7,7 +7,7 @@ import re
 import select
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import FileIO
 from itertools import chain
 
@@ -23,9 +23,9 @@ _WIDE_TEXT = re.compile(rb"\A(?:\xff\xfe|\xfe\xff).{0,256}?(?:[\n-~]\0){8}", re.
 class ConsoleFile(Source):
     can_wait = True
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, check_start: Callable[[str, bytes], None]) -> None:
         self.name = "standard input" if path == "-" else path
-        self._path = path
+        self._path, self._check_start = path, check_start
 
     def connect(self) -> None:
         # Standard input is copied, since the dashboard takes its place for the keyboard. A FIFO
@@ -41,7 +41,9 @@ class ConsoleFile(Source):
         yield Link(now(), "console", "up", self.name)
         guard = StreamGuard(self.name)
         with self._file:
-            for block in as_utf8(self._blocks(stop)):
+            for number, block in enumerate(as_utf8(self._blocks(stop))):
+                if number == 0:
+                    self._check_start(self.name, block)
                 guard.check(block)
                 yield Console(now(), block)
         if not stop.is_set():

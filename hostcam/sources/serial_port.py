@@ -120,12 +120,9 @@ class SerialPort(Device):
             self._port.close()
 
     def _open(self, name: str) -> None:
-        port = serial.serial_for_url(
-            name, self._baud, do_not_open=True, exclusive=True, timeout=_WAIT_S
-        )
+        port = serial.serial_for_url(name, self._baud, do_not_open=True, exclusive=True)
         self._selectable = name.startswith("socket://") or not (self._is_url or os.name == "nt")
-        if self._selectable:
-            port.timeout = 0
+        port.timeout = 0 if self._selectable else _WAIT_S
         if not name.startswith("rfc2217://"):  # which refuses to open with one
             port.write_timeout = 1
         # pyserial's open() ends by discarding input, which by then can hold the board's header.

@@ -16,8 +16,8 @@ import numpy as np
 
 from hostcam import limits
 from hostcam.errors import HostcamError, LimitError, refuse_bytes
+from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import STORAGE, Array, Io, Shape, Tensor, TensorSpec, usable_scale
-from hostcam.tensors.view import View
 
 _HEADER_BYTES = 4096  # NumPy writes 128 for any array of plain numbers
 # Deflate shrinks at most about 1,030 times, and comes near that only on one repeated value.

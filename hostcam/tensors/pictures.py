@@ -1,5 +1,6 @@
-"""The one rule for whether a tensor is a picture."""
+"""The one rule for whether a tensor is a picture, and where that lies in the camera's frame."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from hostcam.tensors.spec import TensorSpec
@@ -26,3 +27,17 @@ def picture_shape(spec: TensorSpec) -> PictureShape | None:
     if first in _COLOUR_CHANNELS and min(middle, last) > 1 and not first_is_batch:
         return PictureShape(middle, last, first, is_planar=first > 1)
     return None
+
+
+@dataclass(frozen=True)
+class View:
+    """`window` is x, y, width and height in camera pixels. A letterbox reaches past the frame."""
+
+    width: int
+    height: int
+    window: tuple[float, float, float, float]
+
+    def to_frame(self, x: float, y: float) -> tuple[float, float]:
+        """Fractions of the model's input to fractions of the frame."""
+        left, top, width, height = self.window
+        return (left + x * width) / self.width, (top + y * height) / self.height

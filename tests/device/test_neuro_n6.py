@@ -8,7 +8,7 @@ import pytest
 
 from hostcam.device.files import ASPECTS
 from hostcam.events import DamagedPass, Described
-from hostcam.tensors.view import View
+from hostcam.tensors.pictures import View
 from tests.device.board import CORE, TYPES, noise, picture, run_board, tensor
 from tests.device.compilers import (
     CORTEX_M55,

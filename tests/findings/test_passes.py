@@ -3,7 +3,7 @@ import pytest
 
 from hostcam.events import Frame, Pass
 from hostcam.packets import Link
-from hostcam.tensors.view import View
+from hostcam.tensors.pictures import View
 from tests.support.command import report
 from tests.support.samples import HEADER, VALUES, hc_description, jpeg, of_type, parse
 from tests.support.tensors import analyse, codes, floats, quantised, tensor

@@ -2,16 +2,18 @@ import io
 import json
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
 from hostcam.models.notes import Notes, read_notes
 from hostcam.models.tflite import read_model
+from hostcam.options import Options
 from hostcam.reports.input_needs import input_needs
+from hostcam.session.settings import load_settings
 from tests.checks.compare import boards
 from tests.support import shared
 
@@ -44,10 +46,11 @@ def test_tensors_are_as_listed(name, capfd):
 
 @shared.needed
 def test_the_files_family_and_labels_fill_in_for_the_users():
-    model = read_model(boards.path("yolov8n_coco_224"))
-    options = model.complete(DecodeOptions(conf=0.1))
+    model = boards.path("yolov8n_coco_224")
+    options = load_settings(Options(model=model, conf=0.1)).decoding
     assert (options.family, options.labels[16], options.conf) == ("yolov8_detect", "dog", 0.1)
-    options = model.complete(DecodeOptions("yolov5", ("mine",)))
+    (labels := Path("labels.txt")).write_text("mine")
+    options = load_settings(Options(model=model, family="yolov5", labels=labels)).decoding
     assert (options.family, options.labels) == ("yolov5", ("mine",))
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hostcam.errors import HostcamError, LimitError
-from hostcam.tensors.sima import is_sima, read_dump, read_plan
+from hostcam.tensors.sima.dump import is_sima, read_dump, read_plan
 from tests.support import shared
 from tests.tensors.tiler import noise, tiled
 

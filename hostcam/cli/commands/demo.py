@@ -10,9 +10,7 @@ from hostcam.session.kinds import Kind
 
 
 @click.command("demo")
-@click.option(
-    "--video", type=click.Choice(["auto", "none"]), default="auto", help="With or without video."
-)
+@click.option("--video", type=click.Choice(["auto", "none"]), default="auto", help="On or off.")
 @shared.recording
 @display_options
 @shared.results

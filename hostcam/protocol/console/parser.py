@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from hostcam import limits
 from hostcam.errors import LimitError
-from hostcam.events import Event, Log, Skipped
+from hostcam.events import Event, Log, Series, Skipped, Values
 from hostcam.protocol.console import passes
-from hostcam.protocol.console.description import Description
+from hostcam.protocol.console.description import Description, Hints
 from hostcam.protocol.console.dialects.base import Dialect, Meaning
 from hostcam.protocol.console.dialects.edge_impulse import EdgeImpulse
 from hostcam.protocol.console.dialects.inspection import CUT_AT_SCALE, Inspection
@@ -17,7 +17,7 @@ from hostcam.protocol.console.dialects.rknn import Rknn
 from hostcam.protocol.console.dialects.st_cube import StCube
 from hostcam.protocol.console.dialects.st_n6 import StN6
 from hostcam.protocol.console.lines import PREVIEW_BYTES, LineSplitter
-from hostcam.protocol.console.samples import SampleFilter
+from hostcam.protocol.console.samples import SKETCH_WIDTH, SampleFilter
 from hostcam.protocol.console.value_lines import Run, split_runs
 from hostcam.protocol.neuro_n6 import firmware
 from hostcam.protocol.neuro_n6.interruptions import Interruptions
@@ -173,3 +173,13 @@ class ConsoleParser:
                 yield from self._description.learn(t, item)
             else:
                 yield item
+
+
+def tells_of_a_model(data: bytes) -> bool:
+    """Whether it has a line that neither C source nor a tensor's bytes would have by chance."""
+    for event in ConsoleParser(Description(Hints())).feed(0, data + b"\n", starts_line=True):
+        is_bare_numbers = isinstance(event, Series) and "value 1" in event.series
+        is_short_row = isinstance(event, Values) and event.raw.shape[1] < SKETCH_WIDTH
+        if not (isinstance(event, Log) or is_bare_numbers or is_short_row):
+            return True
+    return b"@hc data " in data

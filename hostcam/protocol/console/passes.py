@@ -12,8 +12,8 @@ from hostcam import limits
 from hostcam.events import DamagedPass, Event, Pass
 from hostcam.protocol.console.description import Description
 from hostcam.protocol.console.dialects.inspection import parse_header
+from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Tensor, TensorSpec
-from hostcam.tensors.view import View
 
 PREFIX = "@hc "
 _CHECKSUM = re.compile(r" \*[0-9a-fA-F]{8}")

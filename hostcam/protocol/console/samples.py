@@ -8,7 +8,7 @@ from hostcam.events import Values
 from hostcam.protocol.console.value_lines import Run, stretches
 from hostcam.tensors.spec import Array, TensorSpec
 
-_SKETCH_WIDTH = 4  # how many bytes the inspection sketch prints
+SKETCH_WIDTH = 4  # how many bytes the inspection sketch prints
 _HABIT_LINES = 3  # two lines can be alike by chance, or be damaged alike
 
 
@@ -55,7 +55,7 @@ class SampleFilter:
         width = rows.shape[1]
         if spec and width < spec.storage.itemsize:
             yield text
-        elif width % _SKETCH_WIDTH == 0 and rows.max() <= 127:
+        elif width % SKETCH_WIDTH == 0 and rows.max() <= 127:
             yield from self._accept(t, rows, spec)
         else:
             lines = text.splitlines(keepends=True)
@@ -80,10 +80,10 @@ class SampleFilter:
 
     def _is_first_of_doubtful_width(self, width: int) -> bool:
         """A line that lost its start or a space has a width of its own, which does not repeat."""
-        if width % _SKETCH_WIDTH == 0 or width == self._odd_width:
+        if width % SKETCH_WIDTH == 0 or width == self._odd_width:
             return False
         if not self.in_step:  # a banner can come before the line that lost its start
-            return width < _SKETCH_WIDTH
+            return width < SKETCH_WIDTH
         return self._streak >= _HABIT_LINES and width != self._width
 
     def _accept(self, t: float, rows: Array, spec: TensorSpec | None) -> Iterator[Values]:

@@ -9,12 +9,12 @@ import numpy as np
 from hostcam import limits
 from hostcam.errors import HostcamError, refuse_bytes
 from hostcam.options import Padding
+from hostcam.tensors.pictures import View
 from hostcam.tensors.sima import mpk, stages
 from hostcam.tensors.sima.fields import Field, invalid
 from hostcam.tensors.sima.plan import Plan, refuse_batches
 from hostcam.tensors.sima.window import view_of
 from hostcam.tensors.spec import Tensor
-from hostcam.tensors.view import View
 
 # Each kind of file, by the keys that it has and those before it lack.
 _KINDS: dict[tuple[str, ...], Callable[[Field], Plan]] = {

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from hostcam.tensors.layouts import chw_shape, hwc_to_chw
+from hostcam.tensors.pictures import View
 from hostcam.tensors.sima.fields import Field, invalid
 from hostcam.tensors.spec import STORAGE, Array, Io, Shape, TensorSpec, format_shape
 from hostcam.tensors.tiling import Encoding, Tiling
-from hostcam.tensors.view import View
 
 TILE_ALIGNMENT = 16
 

@@ -1,7 +1,7 @@
 """SiMa's aspect_ratio and padding_type as the part of the frame that the model sees."""
 
+from hostcam.tensors.pictures import View
 from hostcam.tensors.sima.fields import Field
-from hostcam.tensors.view import View
 
 # padding_type says where the picture sits. These are the shares of the padding left and above.
 _PLACES = {

@@ -10,9 +10,9 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from hostcam.checks.compare.evidence import Evidence
 from hostcam.checks.compare.model import AgainstModel
-from hostcam.decoding.options import DecodeOptions
 from hostcam.events import Pass
-from hostcam.models.tflite import read_model
+from hostcam.options import Options
+from hostcam.session.settings import load_settings
 from hostcam.tensors.spec import Tensor, TensorSpec
 from tests.support import shared
 from tests.support.samples import hc_description, hc_pass
@@ -154,7 +154,8 @@ def _run(model, kernels, pixels):
 
 @functools.cache
 def _host(model):
-    return AgainstModel(file := read_model(path(model)), file.complete(DecodeOptions()))
+    settings = load_settings(Options(model=path(model)))
+    return AgainstModel(settings.model, settings.decoding)
 
 
 def evidence(sent, needs_input=True):

@@ -94,10 +94,8 @@ class Rknn(Dialect):
             return [unknown_type(t, f"{self._io}[{index}]", found["type"])]
         shape, memory = _shapes(found)
         layout = _LAYOUTS.get(found["layout"], found["layout"])
-        nbytes = int(found["bytes"])
-        spec = TensorSpec(
-            self._io, index, found["name"], shape, memory, dtype, nbytes, layout=layout
-        )
+        name, nbytes = found["name"], int(found["bytes"])
+        spec = TensorSpec(self._io, index, name, shape, memory, dtype, nbytes, layout=layout)
         match found["quantisation"]:
             case "NONE" | "0":
                 return [spec]
