@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from hostcam.session.session import Session
 
 _BAR_DELAY_S = 0.3  # shorter work needs no bar
-_BAR_PERIOD_S = 0.1
-_BAR_STEPS = 200
+_BAR_PERIOD_S = 0.1  # looks smooth
+_BAR_STEPS = 200  # finer than its cells and its percentage
 
 
 @contextlib.contextmanager

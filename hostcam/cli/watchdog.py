@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # A pipe takes more only once 4 kB have been read from it, so this serves a reader of 400 B/s.
 _PATIENCE_S = 10.0
-_LOOK_S = 0.2
+_LOOK_S = 0.2  # small beside that patience
 
 
 class Watchdog:

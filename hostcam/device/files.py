@@ -21,7 +21,7 @@ CAMERAS = {
 Files = dict[Path, str | Path]
 
 _MODEL_ENDINGS = (".tflite", ".onnx")
-_NAME_LENGTH = 63
+_NAME_LENGTH = 63  # the Arduino IDE's limit
 _SKETCH_NAME = re.compile(r"\w[\w.-]*(?<!\.)", re.ASCII)
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\.|$)", re.IGNORECASE)
 

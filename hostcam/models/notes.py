@@ -13,7 +13,7 @@ from hostcam import limits
 from hostcam.decoding.labels import parse_labels
 
 _MEMBER_BYTES = limits.MIB
-_MOST_MEMBERS = 8
+_MOST_MEMBERS = 8  # exporters append one or two
 _FAMILIES = {
     "detect": "yolov8_detect",
     "segment": "yolov8_seg",

@@ -10,7 +10,7 @@ from hostcam.packets import Clock, Packet, Video
 from hostcam.recording.reader import Recording
 from hostcam.sources.base import Source
 
-_SLOWEST, _FASTEST = 1 / 64, 1024
+_SLOWEST, _FASTEST = 1 / 64, 1024  # from a frame a second to an hour in four seconds
 _NEARLY_ALL = 0.999  # more packets may have the last time
 _LOOK_UP_S = 0.1  # how soon a wait notices that the session is stopping
 

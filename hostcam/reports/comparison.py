@@ -18,7 +18,7 @@ from hostcam.tensors.spec import format_shape
 
 _STYLES = {"match": "bold green", "mismatch": "bold red", "inconclusive": "bold yellow"}
 _HEADINGS = ("output", "shape", "max error", "mean error", "cosine", "distance", "limit", "")
-_MOST_RESULTS, _MOST_LINES = 8, 3
+_MOST_RESULTS, _MOST_LINES = 8, 3  # about a screenful. The JSON has all
 
 
 def _as_json(comparison: Comparison) -> dict[str, Any]:

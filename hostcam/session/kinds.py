@@ -41,9 +41,9 @@ _UNREADABLE_STARTS = {
 _ENDINGS = {".mcap": Kind.RECORDING, ".npz": Kind.NPZ, ".tflite": Kind.MODEL, ".onnx": Kind.MODEL}
 _ENDINGS |= {".log": Kind.LOG, ".txt": Kind.LOG}
 _C_ENDINGS = (".h", ".hpp", ".c", ".cc", ".cpp", ".ino")
-_C_NUMBER = rb"\s*+-?\d[\w.+-]{0,24}+\s*+,"
+_C_NUMBER = rb"\s{0,99}+-?\d[\w.+-]{0,24}+ ?,"  # bounded, so that a search stays linear
 
-_SAMPLE_BYTES = 1 << 16
+_SAMPLE_BYTES = 1 << 16  # hundreds of lines, and judged in a few milliseconds
 # Control characters other than a tab or a colour code's, and what was no UTF-8.
 _NOT_TEXT = "[\0-\x08\x0a-\x1a\x1c-\x1f\x7f\ufffd]"
 _WORD = rb"[a-z]{4}"
@@ -115,7 +115,7 @@ def _identify_file(path: Path, may_be_dump: bool) -> Kind:
         raise HostcamError(cause, what_hostcam_reads())
     if ending in _ENDINGS and not is_text:
         return _ENDINGS[ending]
-    # A few bytes of a tensor, or a map of classes, can be text by chance, but has no words.
+    # A few bytes of a tensor, or a map of classes, can be text by chance, but without words.
     looks_raw = not is_text or (ending in (".bin", ".raw") and not re.search(_WORD, sample))
     return Kind.DUMP if may_be_dump and looks_raw and not tells_of_a_model(start) else Kind.LOG
 

@@ -12,7 +12,7 @@ _BACKLOG_BYTES = 4 * MIB  # a source that can wait has no reason to run further 
 # A link change outlasts the rest, since without it a new model would be read with the old scale.
 _SHARES = {Video: 0.75, Link: 1.25}
 BATCH_BYTES = MIB // 2  # parsed in a fraction of a second, so that a consumer stays responsive
-_ROOM_WAIT_S = 0.1
+_ROOM_WAIT_S = 0.1  # how soon a waiting source notices a stop
 
 
 class PacketQueue:
@@ -61,7 +61,7 @@ class PacketQueue:
                 self._split_first(most_bytes)
                 batch.append(self._packets.popleft())
                 self._bytes -= _cost(batch[-1])
-                self._pictures -= isinstance(batch[-1], Video)
+                self._pictures -= 1 if isinstance(batch[-1], Video) else 0
             if not self._packets:
                 self._report_losses()
             self._changed.notify_all()
@@ -109,7 +109,7 @@ class PacketQueue:
     def _append(self, packet: Packet) -> None:
         self._packets.append(packet)
         self._bytes += _cost(packet)
-        self._pictures += isinstance(packet, Video)
+        self._pictures += 1 if isinstance(packet, Video) else 0
 
     def _drop(self, packet: Packet) -> None:
         # Anything but a picture may have mattered to the console's parser, which must start over.

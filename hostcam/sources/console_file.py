@@ -15,7 +15,7 @@ from hostcam.packets import Clock, Console, Link, Packet
 from hostcam.protocol.neuro_n6.misplaced_stream import StreamGuard
 from hostcam.sources.base import Source
 
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 18  # large enough for NumPy's calls to cost little
 _WAIT_S = 0.1  # how soon a stop is noticed on an idle pipe
 _WIDE_TEXT = re.compile(rb"\A(?:\xff\xfe|\xfe\xff).{0,256}?(?:[\n-~]\0){8}", re.DOTALL)
 

@@ -32,7 +32,7 @@ _BOOTLOADER_BAUD = 1200
 _WAIT_S = 0.2  # how soon a stop is noticed on a silent port
 # Bytes are gathered for this long, so that a trickle costs 50 packets a second and not 1,000.
 _GATHER_S = 0.02
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 18  # bounds a packet in a flood
 _TRICKLE_BYTES = 4000  # a terminal driver holds 4,096
 _RELIST_S = 0.5  # also without a change in /dev, in case one was missed
 

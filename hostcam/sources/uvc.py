@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # A stalled camera holds read() for 10 s by default, and with it the exit.
 os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "1")
 _INSTANT_S = 0.5  # half of that wait
-_FAILURES_OF_A_GONE_CAMERA = 3
+_FAILURES_OF_A_GONE_CAMERA = 3  # one or two can be broken frames
 
 
 class UvcCamera(Device):

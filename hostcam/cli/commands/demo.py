@@ -10,7 +10,7 @@ from hostcam.session.kinds import Kind
 
 
 @click.command("demo")
-@click.option("--video", type=click.Choice(["auto", "none"]), default="auto", help="On or off.")
+@click.option("--video", type=click.Choice(["auto", "none"]), default="auto", help="none omits it.")
 @shared.recording
 @display_options
 @shared.results

@@ -17,7 +17,7 @@ from hostcam.sources.neuro_n6.stream import WAIT_S, BoardStream
 _INTERFACE, _VENDOR_CLASS, _VIDEO_CLASS = 0, 0xFF, 0x0E
 # A device is polled only while a read is queued, so several are, to cover Python's pauses.
 _QUEUED_READS, _READ_BYTES = 4, 1 << 16
-_WRITE_TIMEOUT_MS = 1000
+_WRITE_TIMEOUT_MS = 1000  # a command is a few bytes, so a board that needs longer has gone
 # ModemManager would open the console and send it modem commands.
 _UDEV_RULE = (
     'SUBSYSTEM=="usb", ATTR{{idVendor}}=="{:04x}", ATTR{{idProduct}}=="{:04x}", TAG+="uaccess", '
