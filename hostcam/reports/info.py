@@ -1,5 +1,6 @@
 """What `info` says of a recording, gathered from its events."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -30,10 +31,10 @@ class Gap:
 
 @dataclass
 class Facts:
+    findings: Iterable[Finding]  # the session's, which it keeps up to date
     devices: dict[tuple[str, str], None] = field(default_factory=dict)  # source and name
     tensors: dict[TensorSpec, None] = field(default_factory=dict)
     sizes: dict[tuple[int, int], None] = field(default_factory=dict)
-    findings: dict[str, Finding] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     summary: Summary = field(default_factory=Summary)
     _down: dict[str, Link] = field(default_factory=dict)
@@ -60,8 +61,6 @@ class Facts:
                 self._last_frame = None if source == "video" else self._last_frame
             case Described(_, spec) if len(self.tensors) < _MOST_ITEMS:
                 self.tensors[spec] = None
-            case Finding(_, code):
-                self.findings.setdefault(code, event)
             case Summary(t):
                 self.summary = event
                 self._check_pictures(t)
@@ -95,7 +94,7 @@ def _as_json(recording: Recording, facts: Facts) -> dict[str, Any]:
         **counts,
         "rates": facts.summary.rates(duration),
         "gaps": list(map(asdict, facts.gaps)),
-        "findings": list(map(finding_json, facts.findings.values())),
+        "findings": list(map(finding_json, facts.findings)),
     }
 
 
@@ -127,5 +126,5 @@ def print_info(recording: Recording, facts: Facts, as_json: bool) -> None:
         console.print(Text.assemble((f"{name:10}", "bold"), printable(text)))
     if facts.tensors:
         console.print("", tables.tensor_table(list(facts.tensors), console.width))
-    for finding in facts.findings.values():
+    for finding in facts.findings:
         console.print(tables.finding_text(finding))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from hostcam import events
 from hostcam.errors import HostcamError
+from hostcam.protocol.console.samples import SKETCH_WIDTH
 from hostcam.protocol.neuro_n6 import firmware
 from hostcam.reports.input_needs import input_needs
 from hostcam.session.kinds import Kind, what_hostcam_reads
@@ -14,7 +15,6 @@ from hostcam.tensors.spec import TensorSpec
 _LINGER_S = 0.3  # a finding or a crash can follow close on the first values
 _SETTLE_S = 3.0  # a description that no values follow has ended after this long
 _MOST_NOTICES = 12  # the firmware stores six, and each can come twice
-_FIRST_ELEMENTS = 4  # as many as the inspection sketch prints
 _OF_A_MODEL = (events.Described, events.Layers, events.Result, events.Pass)
 _ABOUT_THE_BOARD = ("board_crash", "npu_error", "firmware_error")  # and not about one model
 
@@ -118,7 +118,7 @@ class Overview:
                     self._done_at = t + _LINGER_S
             case events.Pass(t, outputs=(output, *_), npu_error=False) if not self._has_pass:
                 self._has_pass, self.family, self._done_at = True, event.family, t + _LINGER_S
-                first_row = output.raw.reshape(1, -1)[:, :_FIRST_ELEMENTS]
+                first_row = output.raw.reshape(1, -1)[:, :SKETCH_WIDTH]
                 self.first = events.Values(t, first_row, output.spec)
             case events.Result(t) | events.Statistics(t) | events.Series(t) if self.outcome is None:
                 self.outcome, self._done_at = event, min(self._done_at, t + _SETTLE_S)

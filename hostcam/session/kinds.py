@@ -106,11 +106,13 @@ def _identify_file(path: Path, may_be_dump: bool) -> Kind:
         start = file.read(limits.MIB)
     if kind := _by_start(path, start):
         return kind
-    start, ending = b"".join(as_utf8(iter([start]))), path.suffix.lower()
+    if (ending := path.suffix.lower()) == ".log":
+        return Kind.LOG
+    start = b"".join(as_utf8(iter([start])))
     sample = start[:_SAMPLE_BYTES]
     is_text = _is_text(sample)
     # A console can print an array too, among its other lines.
-    if ending != ".log" and _is_c_array(sample, ending) and not tells_of_a_model(start):
+    if _is_c_array(sample, ending) and not tells_of_a_model(start):
         cause = f"{path} is a C array. If it holds a model, give the .tflite that it was made from."
         raise HostcamError(cause, what_hostcam_reads())
     if ending in _ENDINGS and not is_text:

@@ -1,4 +1,4 @@
-"""The one function that opens a SOURCE. Every command and the Python API use it.
+"""The one function that opens a SOURCE. Every command that reads one, and the API, use it.
 
 Nothing here imports NumPy before the port is being read, so the slow imports cost no data.
 """

@@ -113,8 +113,8 @@ class Pipeline:
         match packet:
             case Console(t, data, starts_line):
                 if self._may_have_new_model and self._description.is_boards_own:
-                    link = self._links.get("console")
-                    yield from self._as_new_connection(t, link.name if link else "console")
+                    name = self._links["console"].name if "console" in self._links else "console"
+                    yield from self._forget_model(Link(t, "console", "up", name))
                 self._may_have_new_model = False
                 self._counts["console_bytes"] += len(data)
                 yield from self._console.feed(t, data, starts_line)
@@ -122,13 +122,9 @@ class Pipeline:
                 yield from self._video.feed(packet)
             case Parsed():
                 yield packet.event
-            case Link(t, "console", state):
-                # The board may have been reflashed, so nothing that it said before still holds.
+            case Link(t, "console"):
                 yield from self._restart_console(t)
-                self._description.forget()
-                yield packet
-                if state == "up":
-                    yield from self._description.assume(t, self._hints.tensors)
+                yield from self._forget_model(packet)  # the board may have been reflashed
             case Link():
                 self._video.records.reconnect()
                 yield packet
@@ -137,11 +133,11 @@ class Pipeline:
             case Jump(t):
                 self._t = t
                 self._console = ConsoleParser(self._description)
-                yield from self._as_new_connection(t, "recording")
+                yield from self._forget_model(Link(t, "console", "up", "recording"))
             case Checkpoint(t):
                 self._may_have_new_model, tensors = False, known_tensors(packet)
                 if self._description.is_boards_own and tensors != self.tensors:
-                    yield from self._as_new_connection(t, "recording")
+                    yield from self._forget_model(Link(t, "console", "up", "recording"))
                 for spec in tensors:
                     yield from self._description.learn(t, spec)
             case Loss(t, what, count):
@@ -151,11 +147,12 @@ class Pipeline:
                     self._may_have_new_model = True
                     self.has_lost_console |= self._since is None
 
-    def _as_new_connection(self, t: float, name: str) -> Iterator[Event]:
-        """That is how all that takes events learns that the known tensors no longer hold."""
+    def _forget_model(self, link: Link) -> Iterator[Event]:
+        """A link event is how all that takes events learns that the tensors no longer hold."""
         self._description.forget()
-        yield Link(t, "console", "up", name)
-        yield from self._description.assume(t, self._hints.tensors)
+        yield link
+        if link.state == "up":
+            yield from self._description.assume(link.t, self._hints.tensors)
 
     def _restart_console(self, t: float) -> Iterator[Event]:
         yield from self._console.close(t, cut_off=True)

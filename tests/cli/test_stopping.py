@@ -111,12 +111,17 @@ def test_ctrl_c_at_the_link_key_prompt_is_no_success(tcp_board, start):
     assert terminal.modes() == terminal.modes_before
 
 
-def test_a_slow_reader_gets_whole_lines_and_a_summary_of_just_those(board, start):
+def terminated_with_output_unread(board, start, lines):
     monitor = start("monitor", board.path, "--log", "run.mcap")
-    data = HEADER + VALUES * 100_000
+    data = HEADER + VALUES * lines
     board.send(data)
     wait_for(lambda: recorded() == data)
     monitor.process.terminate()
+    return monitor
+
+
+def test_a_slow_reader_gets_whole_lines_and_a_summary_of_just_those(board, start):
+    monitor = terminated_with_output_unread(board, start, 100_000)
     time.sleep(4)
     *events, summary = monitor.finish()
     assert summary["value_lines"] == sum(event["type"] == "values" for event in events) > 0
@@ -125,11 +130,7 @@ def test_a_slow_reader_gets_whole_lines_and_a_summary_of_just_those(board, start
 
 
 def test_a_reader_that_never_reads_gets_whole_lines_and_a_failure(board, start):
-    monitor = start("monitor", board.path, "--log", "run.mcap")
-    data = HEADER + VALUES * 10_000
-    board.send(data)
-    wait_for(lambda: recorded() == data)
-    monitor.process.terminate()
+    monitor = terminated_with_output_unread(board, start, 10_000)
     assert monitor.process.wait(60) == 1
     assert monitor.finish(status=1)[-1]["type"] == "values"
     assert Recording(Path("run.mcap")).flaws == []

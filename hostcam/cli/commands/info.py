@@ -20,7 +20,7 @@ def command(source: str, as_json: bool) -> None:
     from hostcam.reports.info import Facts, print_info
 
     with opened(source, Options(), Kind.RECORDING) as session:
-        facts = Facts()
+        facts = Facts(session.findings)
         with progress_bar("Reading", session):
             for event in session:
                 facts.add(event)
