@@ -1,6 +1,7 @@
 """The Python API. docs/python.md is its manual."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from hostcam.errors import HostcamError, naming_wrong_arguments
@@ -23,8 +24,8 @@ from hostcam.events import (
     Summary,
     Values,
 )
-from hostcam.options import DEFAULT_BAUD, Options, Padding
-from hostcam.predictions import Detection, Prediction
+from hostcam.options import DEFAULT_BAUD, Colours, Options, Padding, Ranges
+from hostcam.predictions import Detection, Prediction, Score
 from hostcam.session.opening import open_session
 from hostcam.session.session import Session
 from hostcam.tensors.spec import Tensor, TensorSpec
@@ -45,6 +46,7 @@ __all__ = [
     "Pass",
     "Prediction",
     "Result",
+    "Score",
     "Series",
     "Session",
     "Skipped",
@@ -80,8 +82,14 @@ def open(
     iou: float | None = None,
     anchors: tuple[tuple[float, float], ...] | None = None,
     priors: _Name | None = None,
+    input_size: tuple[int, int] | None = None,
+    decoder: _Name | None = None,
+    arrays: Sequence[str] | None = None,
+    image: _Name | None = None,
+    input_range: Ranges | None = None,
+    colours: Colours | None = None,
 ) -> Session:
-    """Opens a board, a log, a recording, an .npz, a raw dump or a model file.
+    """Opens a board, a log, a recording, a NumPy file, a raw dump or a model file.
 
     Use the result as a context manager, and iterate over it. Every argument is as on the command
     line, where `since` and `until` are --from and --to.
@@ -106,6 +114,12 @@ def open(
             iou=iou,
             anchors=anchors,
             priors=_path(priors),
+            input_size=input_size,
+            decoder=_path(decoder),
+            arrays=tuple(arrays) if arrays else None,
+            image=_path(image),
+            input_range=input_range,
+            colours=colours,
         )
         return open_session(None if source is None else os.fsdecode(source), options)
 

@@ -22,6 +22,7 @@ class FamilyChoice:
 
     names: tuple[str, ...] = ()
     note: str = ""
+    is_decoded: bool = False  # as the first of them. Shapes alone never settle that
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +123,7 @@ class TensorStatistics:
     min: float | None
     max: float | None
     mean: float | None
+    values: tuple[float, ...] | None = None  # all of them, in a small tensor
 
 
 @dataclass(frozen=True, slots=True)

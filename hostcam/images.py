@@ -25,6 +25,10 @@ def decode(jpeg: bytes, shrink: float = 1) -> Image | None:
     return cast(Image | None, image)
 
 
+def decode_upright(photo: bytes) -> Image | None:
+    return cast(Image | None, cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR))
+
+
 def encode(image: Image, ending: str = ".jpg") -> bytes:
     return cv2.imencode(ending, image)[1].tobytes()
 

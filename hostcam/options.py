@@ -9,12 +9,22 @@ from typing import Any, Literal, get_args
 from hostcam.errors import UsageError
 
 Padding = Literal["cblock16", "hwc"]  # how a SiMa dump fills out its channels
+Colours = Literal["rgb", "bgr"]
+Ranges = tuple[
+    tuple[float, float], ...
+]  # what black and white become: for all colours, or for each
+IMAGENET_RANGES: Ranges = tuple(
+    (-mean / deviation, (1 - mean) / deviation)
+    for mean, deviation in ((0.485, 0.229), (0.456, 0.224), (0.406, 0.225))
+)
 DEFAULT_BAUD = 115200
 _TINY, _HUGE = 1e-9, 1e9  # stand for "above 0" and "finite"
 # For each option that holds numbers: its shape, their range, and that in words.
 _NUMBERS: dict[str, tuple[tuple[int | None, ...], float, float, str]] = {
     "baud": ((), 1, _HUGE, "a rate above 0"),
     "size": ((2,), 1, _HUGE, "a width and a height"),
+    "input_size": ((2,), 1, _HUGE, "a width and a height"),
+    "input_range": ((None, 2), -_HUGE, _HUGE, "pairs of a lowest and a highest number"),
     "anchors": ((None, 2), _TINY, _HUGE, "pairs of a width and a height above 0"),
     **dict.fromkeys(("fps", "speed"), ((), _TINY, _HUGE, "a number above 0")),
     **dict.fromkeys(("since", "until"), ((), 0, _HUGE, "a number of seconds")),
@@ -49,15 +59,28 @@ class Options:
     iou: float | None = None
     anchors: tuple[tuple[float, float], ...] | None = None
     priors: Path | None = None
+    input_size: tuple[int, int] | None = None
+    decoder: Path | None = None
+    arrays: tuple[str, ...] | None = None
+    # A picture to run a model file on.
+    image: Path | None = None
+    input_range: Ranges | None = None
+    colours: Colours | None = None
 
     def __post_init__(self) -> None:
         for name, (shape, low, high, wanted) in _NUMBERS.items():
             value = getattr(self, name)
             if value is not None and not _fits(value, shape, low, high):
-                flag = {"since": "from", "until": "to"}.get(name, name)
+                flag = {"since": "from", "until": "to"}.get(name, name.replace("_", "-"))
                 raise UsageError(f"--{flag} takes {wanted}, not {value!r}.")
         if self.padding not in (None, *get_args(Padding)):
             raise UsageError(f"--padding takes cblock16 or hwc, not {self.padding!r}.")
+        if self.colours not in (None, *get_args(Colours)):
+            raise UsageError(f"--colours takes rgb or bgr, not {self.colours!r}.")
+        if self.input_range is not None and len(self.input_range) not in (1, 3):
+            raise UsageError("--input-range takes one range for all colours, or one for each.")
+        if self.family and self.decoder:
+            raise UsageError("Give either --family or --decoder.")
         if self.until is not None and (self.since or 0) > self.until:
             raise UsageError("--from is later than --to.")
 

@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["hostcam"]):
     import hostcam
     from hostcam.errors import HostcamError
     from hostcam.events import Described, Layers
-    from hostcam.models.notes import read_notes
+    from hostcam.models.notes import appended_notes
     from hostcam.packets import Console, Link
     from hostcam.protocol.neuro_n6.frames import FrameParser
     from hostcam.protocol.neuro_n6.records import Scrubber
@@ -104,7 +104,7 @@ def model_notes(data: bytes) -> None:
         with zipfile.ZipFile(saved("notes.zip", b""), "w") as archive:
             archive.writestr(("metadata.json", "temp_meta.txt", "labels.txt")[len(data) % 3], data)
         data = Path(archive.filename).read_bytes()
-    json.dumps(read_notes(data))
+    json.dumps(appended_notes(data))
 
 
 TARGETS = {

@@ -37,6 +37,7 @@ def desk(board, tcp_board):
     for name, source in {
         "model.tflite": f"models/{MODEL}.tflite",
         "labels.txt": "labels/coco80.txt",
+        "photo.jpg": "zoo/pets.jpg",
         "dump.bin": "sima/invented_mla_output.bin",
         "0_boxdecoder.json": "sima/invented_boxdecoder.json",
     }.items():

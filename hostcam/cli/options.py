@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from hostcam.options import DEFAULT_BAUD, Options
+from hostcam.options import DEFAULT_BAUD, IMAGENET_RANGES, Options
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -60,11 +60,25 @@ def _size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _pairs(text: str, wanted: str) -> Any:
+    numbers = [float(word) for word in text.replace(",", " ").split()]
+    if not numbers or len(numbers) % 2:
+        raise ValueError(f"give {wanted}.")
+    return tuple(zip(numbers[::2], numbers[1::2], strict=True))
+
+
 def _anchors(text: str) -> Any:
-    sides = [float(word) for word in text.replace(",", " ").split()]
-    if not sides or len(sides) % 2:
-        raise ValueError("give a width and a height for each, such as 0.5,0.5,0.07,0.25.")
-    return tuple(zip(sides[::2], sides[1::2], strict=True))
+    return _pairs(text, "a width and a height for each, such as 0.5,0.5,0.07,0.25")
+
+
+def _ranges(text: str) -> Any:
+    if text.lower() == "imagenet":
+        return IMAGENET_RANGES
+    return _pairs(text, "the numbers for black and for white, such as 0,1 or -1,1")
+
+
+def _names(text: str) -> Any:
+    return tuple(name.strip() for name in text.split(","))
 
 
 as_options = gathered_into(Options, "options")
@@ -95,20 +109,37 @@ recording = together(
 )
 results = together(
     click.option("--family", metavar="NAME", help="Decode as this, such as yolov8_detect."),
-    click.option("--labels", type=FILE, help="Class names, one a line, plain or numbered."),
+    click.option("--labels", type=FILE, help="Class names: text, YAML, JSON, CSV and more."),
     click.option("--conf", type=float, metavar="X", help="Keep scores above this, from 0 to 1."),
     click.option("--iou", type=float, metavar="X", help="Drop boxes that overlap by more."),
 )
 tensors = together(
     click.option("--spec", type=FILE, help="The output of `describe --json`, for a missed header."),
-    click.option("--model", type=FILE, help="The .tflite file that the sketch was built from."),
+    click.option(
+        "--model", type=FILE, help="The .tflite or .onnx file that the sketch was built from."
+    ),
     click.option("--dtype", metavar="TYPE", help="The outputs' type, such as uint8, if assumed."),
     results,
     click.option(
         "--anchors",
         type=_anchors,
         metavar="W,H,...",
-        help="Fractions of the input for st_yolox, grid cells for yolov2_grid.",
+        help="Pixels for yolov5_maps, fractions for st_yolox, cells for yolov2_grid.",
     ),
     click.option("--priors", type=FILE, help="For ssd: an .npy with rows of cx, cy, w, h."),
+    click.option("--input-size", type=_size, metavar="WxH", help="The model's, if nothing says."),
+    click.option("--decoder", type=FILE, metavar="X.py", help="Decode with your own function."),
+)
+arrays = click.option(
+    "--arrays", type=_names, metavar="NAME,...", help="Which arrays of an .npz are the outputs."
+)
+picture = together(
+    click.option("--image", type=FILE, help="The picture to run a model on, or to draw on."),
+    click.option(
+        "--input-range",
+        type=_ranges,
+        metavar="LOW,HIGH",
+        help="What a model takes for black and white, or imagenet.",
+    ),
+    click.option("--colours", type=click.Choice(["rgb", "bgr"]), help="A model's order. [rgb]"),
 )

@@ -31,7 +31,7 @@ def tensors(area: Area, specs: tuple[TensorSpec, ...], family: FamilyChoice) -> 
     hidden = len(specs) - len(shown)
     note = f"{hidden} more in a taller window" if hidden else tables.assumption(specs)
     if family.names:
-        note = f"likely {family.names[0]}  {note}".rstrip()
+        note = f"{'likely' if family.is_decoded else 'could be'} {family.names[0]}  {note}".rstrip()
     table = tables.tensor_table(shown, area.width)
     return [title("Tensors", area.width, note), *render(table, area.width)]
 

@@ -1,4 +1,4 @@
-"""One whole tensor at a glance: its statistics, a histogram and a heat map."""
+"""One whole tensor at a glance: its statistics, a histogram, a heat map and its numbers."""
 
 import cv2
 import numpy as np
@@ -7,12 +7,15 @@ from hostcam.dashboard.layout import Area
 from hostcam.dashboard.panels import title
 from hostcam.dashboard.screen import Line, line
 from hostcam.dashboard.side import BARS
+from hostcam.decoding.results import SMALL_TENSOR
 from hostcam.events import Pass
-from hostcam.tensors.spec import Array, format_shape
+from hostcam.render.tensor_numbers import sections
+from hostcam.tensors.spec import Array, Tensor, format_shape
 
 _INFERNO = cv2.applyColorMap(np.arange(8, 256, 16, dtype=np.uint8), cv2.COLORMAP_INFERNO)
 _HEAT = [f"rgb({red},{green},{blue})" for blue, green, red in _INFERNO.reshape(-1, 3)]
 _SHADES = " ░▒▓█"
+_LEAST_HEAT_ROWS, _MOST_NUMBER_ROWS = 2, 24
 
 
 def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> list[Line]:
@@ -20,10 +23,13 @@ def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> 
         hint = "No whole tensors yet. `hostcam sketch` sends them."
         return [title("Tensor", area.width), line((hint, "dim"))]
     tensor = latest.outputs[index]
+    if tensor.raw.size <= SMALL_TENSOR:
+        (in_full,) = sections(tensor, area.width)
+        if len(in_full) < area.height:
+            return [_title(tensor, area.width), *map(line, in_full)]
     values = tensor.values
     finite = values[np.isfinite(values)].astype(float)
-    what = format_shape(values.shape) + (", raw" if tensor.spec.scale_unusable else "")
-    rows = [title(tensor.spec.key, area.width, f"{what}; t for the next")]
+    rows = [_title(tensor, area.width)]
     if not finite.size:
         return [*rows, line(("Every value is NaN or infinite.", "yellow"))]
     low, high = finite.min(), finite.max()
@@ -32,11 +38,26 @@ def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> 
     rows.append(line((_histogram((finite - low) / span, width), "cyan")))
     plane, meaning = _plane(np.nan_to_num(values, nan=low, posinf=high, neginf=low))
     rows.append(line((f"↑ histogram (log)  ↓ {meaning}", "dim")))
-    height = max(1, area.height - len(rows))
+    numbers = _numbers(tensor, area.width, area.height - len(rows) - _LEAST_HEAT_ROWS)
+    height = max(1, area.height - len(rows) - len(numbers))
     if values.squeeze().ndim > 2:  # a map of the picture keeps its shape
         width = min(width, max(1, 2 * height * plane.shape[1] // plane.shape[0]))
     heat = (_pooled(plane, 2 * height, width).astype(float) - low) / span
-    return rows + _heat_rows(np.rint(heat * (len(_HEAT) - 1)).astype(int), coloured)
+    return rows + _heat_rows(np.rint(heat * (len(_HEAT) - 1)).astype(int), coloured) + numbers
+
+
+def _title(tensor: Tensor, width: int) -> Line:
+    raw = ", raw" if tensor.spec.scale_unusable else ""
+    return title(tensor.spec.key, width, f"{format_shape(tensor.raw.shape)}{raw}; t for the next")
+
+
+def _numbers(tensor: Tensor, width: int, height: int) -> list[Line]:
+    """Each section gets an equal share of the rows, with its heading first."""
+    parts = sections(tensor, width)
+    share = min(height, _MOST_NUMBER_ROWS) // len(parts)
+    if share < 2:
+        return []
+    return [row for part in parts for row in (line((part[0], "dim")), *map(line, part[1:share]))]
 
 
 def _histogram(fractions: Array, width: int) -> str:

@@ -1,29 +1,8 @@
-"""Class lists as users have them, and how one lines up with a model's classes."""
+"""How a list of class names lines up with a model's classes."""
 
 import re
 
-from hostcam import limits
-
-_NUMBERED = re.compile(r"(\d{1,9})(?:\s*[:,]|[.)]?\s)\s*(.*)")
-_QUOTED = re.compile(r"""(["'])(.*)\1,?""")
 _NO_CLASS = re.compile(r"_*(background|bg|none|unlabell?ed|dummy|n/a|\?+|)_*", re.IGNORECASE)
-
-
-def parse_labels(text: str) -> tuple[str, ...]:
-    """One name a line, or a number and a name on every line. Raises ValueError with the cause."""
-    lines = [line for line in map(str.strip, text.splitlines()) if line]
-    if not 0 < len(lines) <= limits.CLASSES:
-        raise ValueError(f"it has {len(lines):,} names, not 1 to {limits.CLASSES:,}")
-    numbered = [found for line in lines if (found := _NUMBERED.fullmatch(line))]
-    names = {int(found[1]): found[2] for found in numbered}
-    # "30 km/h" and "50 km/h" are names: a numbering starts at 0 or 1.
-    if len(numbered) < len(lines) or min(names) > 1:
-        return tuple(map(_unquoted, lines))
-    if len(names) < len(lines):
-        raise ValueError("two of its lines have the same number")
-    if max(names) >= limits.CLASSES:
-        raise ValueError(f"class {max(names):,} is past the limit of {limits.CLASSES:,}")
-    return tuple(_unquoted(names.get(number, "")) for number in range(max(names) + 1))
 
 
 def line_up(labels: tuple[str, ...], classes: int, has_background: bool) -> tuple[str, ...]:
@@ -45,5 +24,6 @@ def line_up(labels: tuple[str, ...], classes: int, has_background: bool) -> tupl
     return labels if names_only_some else ()
 
 
-def _unquoted(name: str) -> str:
-    return found[2] if (found := _QUOTED.fullmatch(name)) else name
+def count_classes(labels: tuple[str, ...]) -> int:
+    """For a model that gives class numbers, which leave a background out."""
+    return len(labels) - (1 if labels and _NO_CLASS.fullmatch(labels[0]) else 0)

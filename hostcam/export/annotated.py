@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hostcam import images, limits
-from hostcam.errors import HostcamError, naming_os_errors
+from hostcam import images
+from hostcam.errors import HostcamError
 from hostcam.events import Event, Frame, Result
 from hostcam.export.staging import staged
-from hostcam.files import read_bounded
-from hostcam.protocol.jpeg import START, read_header
+from hostcam.models.pictures import read_photo
 from hostcam.render.canvas import LEGIBLE_WIDTH, compose
 from hostcam.render.scene import Scene
 
@@ -26,7 +25,7 @@ def annotated(events: Iterable[Event]) -> Iterator[Frame]:
 
 def drawing_last_result(events: Iterable[Event], path: Path, photo: Path | None) -> Iterator[Event]:
     """Passes the events on, then writes the last result on its picture, or on `photo`."""
-    backdrop = _read_photo(photo) if photo else None
+    backdrop = _as_frame(read_photo(photo)) if photo else None
     scene, last = Scene(), None
     for event in events:
         scene = scene.after(event)
@@ -42,11 +41,5 @@ def drawing_last_result(events: Iterable[Event], path: Path, photo: Path | None)
         draft.write_bytes(images.encode(image, path.suffix.lower()))
 
 
-def _read_photo(path: Path) -> Frame:
-    with naming_os_errors():  # or a draft under way would take the error for its own
-        data = read_bounded(path, limits.TENSOR_BYTES)
-    is_safe = read_header(data) or not data.startswith(START)  # OpenCV bounds other formats itself
-    image = images.decode(data) if data and is_safe else None
-    if image is None:
-        raise HostcamError(f"{path} is not a picture, or is past the limit on size.")
-    return Frame(0, data, image.shape[1], image.shape[0])
+def _as_frame(image: images.Image) -> Frame:
+    return Frame(0, images.encode(image, ".bmp"), image.shape[1], image.shape[0])

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hostcam.decoding.decoders.activations import PROBABILITY_RANGE
-from hostcam.decoding.decoders.semseg import is_class_map
+from hostcam.decoding.activations import PROBABILITY_RANGE
+from hostcam.decoding.segmenters import is_class_map
 from hostcam.events import Frame, Pass
 from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Array, Tensor

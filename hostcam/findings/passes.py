@@ -1,16 +1,16 @@
-"""Findings about whole tensors: frozen, unwritten, saturated, not finite, too coarse."""
+"""Findings about whole tensors: frozen, unwritten, saturated, not finite, or no scores."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from hostcam.decoding.decoders import activations
-from hostcam.decoding.decoders.base import Fit
-from hostcam.decoding.decoders.part import Part
-from hostcam.decoding.decoders.semseg import is_class_map
-from hostcam.decoding.families import Reading
+from hostcam.decoding import activations
+from hostcam.decoding.detectors.suppression import MOST_DETECTIONS
+from hostcam.decoding.part import Part
+from hostcam.decoding.reading import Fit
 from hostcam.decoding.results import Decoding
+from hostcam.decoding.segmenters import is_class_map
 from hostcam.events import Described, Event, Finding, Frame, Link, Pass, Summary, Values
 from hostcam.finding_codes import FindingCode
 from hostcam.findings.descriptions import not_finite_text
@@ -21,12 +21,17 @@ from hostcam.tensors.spec import Array, Tensor, TensorSpec
 _FEWEST_FOR_A_RUN = 256  # in a smaller tensor, a quarter can be alike by chance
 _PROBES = 128  # spread over a tensor, so that most are cleared without a full search
 _SATURATED_SHARE, _FEWEST_SATURATED = 0.05, 8  # real models reach 0.3% on bright photos
-_COARSEST_STEP = 0.08  # real models that work reach 0.025
+_FULL_PASSES = 5  # a crowd can fill the list for a moment
 
 _FROZEN = (
     "Every output has stayed the same, byte for byte, while the picture changed. The NPU is likely "
     "reading a stale input, or the sketch a stale output: check that each frame is copied to the "
     "input buffer, and that the data cache is cleaned before a run and invalidated after it."
+)
+_FULL = (
+    f"Every pass fills the list of {MOST_DETECTIONS} boxes. Unless the scene holds that many "
+    "objects, these are no scores: the family or the output's scale is wrong, or the model was "
+    "given junk. Look at the numbers with `hostcam decode --numbers`."
 )
 
 
@@ -45,66 +50,58 @@ class PassFindings:
             case Described(tensors=specs):
                 self._start(specs)
                 # More outputs may follow and change the family, unless there is no mistaking it.
-                if self._decoding.reading and self._decoding.reading.fit == Fit.SURE:
-                    return self._of_description(event.t)
+                best = self._decoding.choice.best
+                if best and best.fit == Fit.USUAL:
+                    return self._of_decoding(event.t)
             case Link(source="console", state="up"):
                 self._once = Once()
                 self._start(())
-            case Values() | Summary() | Link(source="console"):
-                return self._of_description(event.t)
+            case Values():
+                return self._of_decoding(event.t)
+            case Summary() | Link(source="console"):
+                # Few passes tell only where the values have not borne the family out.
+                is_always_full = self._full_passes == self._passes > 0
+                is_always_full = is_always_full and not self._decoding.choice.is_borne_out
+                full = self._report(event.t, "full_list", _FULL) if is_always_full else []
+                return [*self._of_decoding(event.t), *full]
             case Pass(npu_error=False):
                 outputs = [tensor.spec for tensor in event.outputs]
                 if outputs != self._outputs:
                     self._start(outputs)
                 with np.errstate(all="ignore"):
-                    return [*self._of_description(event.t), *self._of_pass(event)]
+                    return [*self._of_decoding(event.t), *self._of_pass(event)]
         return ()
 
     def _start(self, specs: Sequence[TensorSpec]) -> None:
         self._outputs = [spec for spec in specs if spec.io == "out"]
         self._freeze = Freeze()
-        self._description_checked = False
+        self._passes = 0
+        self._full_passes = 0  # in a row
 
-    def _of_description(self, t: float) -> list[Finding]:
-        findings = []
-        if self._decoding.reading and not self._description_checked:
-            self._description_checked = True
-            for spec, text in _coarse_scores(self._decoding.reading):
-                findings += self._once.report(t, "coarse_scale", spec, text)
-        return findings
+    def _report(self, t: float, code: FindingCode, text: str) -> list[Finding]:
+        return self._once.report(t, code, self._outputs[0], text) if self._outputs else []
+
+    def _of_decoding(self, t: float) -> list[Finding]:
+        faults = ((fault.code, fault.reason) for fault in self._decoding.faults if fault.code)
+        return [finding for code, text in faults for finding in self._report(t, code, text)]
 
     def _of_pass(self, whole: Pass) -> Iterator[Finding]:
+        reading = self._decoding.choice.best
+        steady = reading.steady_outputs if reading else set()
         for tensor in whole.outputs:
             for code, look in _TENSOR_CHECKS.items():
+                if code == "constant" and tensor.spec.index in steady:
+                    continue
                 if (code, tensor.spec) not in self._once and (text := look(tensor)):
                     yield from self._once.report(whole.t, code, tensor.spec, text)
         if whole.outputs and ("frozen", whole.outputs[0].spec) not in self._once:
-            family = self._decoding.reading.family if self._decoding.reading else None
+            family = next(iter(self._decoding.choice.families), None)
             if self._freeze.is_frozen(whole, family):
-                yield from self._once.report(whole.t, "frozen", whole.outputs[0].spec, _FROZEN)
-
-
-def _coarse_scores(reading: Reading) -> Iterator[tuple[TensorSpec, str]]:
-    decoder = reading.decoder
-    if reading.obstacle or not decoder.probability_scores:
-        return
-    # Tensors that hold each element's step show the scores' own, even where scales are per-axis.
-    for steps in decoder.scores(list(map(_steps, decoder.model.outputs))):
-        if (step := float(steps.raw.max())) > _COARSEST_STEP:
-            text = (
-                f"The scores in {steps.spec.key} move in steps of {step:.3g}, too coarse for "
-                "probabilities: most will round to zero. They likely share one scale with boxes in "
-                "pixels. Export with normalised boxes, or with the scores as their own output."
-            )
-            yield steps.spec, text
-
-
-def _steps(spec: TensorSpec) -> Part:
-    shape = [1] * len(spec.memory_shape)
-    if isinstance(spec.scale, tuple):
-        shape[spec.axis or 0] = -1
-    steps = np.broadcast_to(np.reshape(spec.scale or 0.0, shape), spec.memory_shape)
-    return Part(steps.squeeze(), spec)
+                yield from self._report(whole.t, "frozen", _FROZEN)
+        self._passes += 1
+        self._full_passes = self._full_passes + 1 if self._decoding.is_list_full else 0
+        if self._full_passes >= _FULL_PASSES:
+            yield from self._report(whole.t, "full_list", _FULL)
 
 
 def _not_finite(tensor: Tensor) -> str:

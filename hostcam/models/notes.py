@@ -1,25 +1,17 @@
-"""The task and the class names, from the zip that exporters append to a .tflite file."""
+"""The task and the class names that exporters put into a model file."""
 
-import ast
 import contextlib
 import io
-import json
-import warnings
 import zipfile
 import zlib
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from hostcam import limits
-from hostcam.decoding.labels import parse_labels
+from hostcam.decoding.label_files import names_in, parse_labels, parse_literal
+from hostcam.decoding.options import Size, Task
 
 _MEMBER_BYTES = limits.MIB
 _MOST_MEMBERS = 8  # exporters append one or two
-_FAMILIES = {
-    "detect": "yolov8_detect",
-    "segment": "yolov8_seg",
-    "pose": "yolov8_pose",
-    "classify": "classifier",
-}
 # What zipfile, zlib and the two parsers raise on damage. The model runs without its notes.
 _DAMAGE = (
     *(ValueError, TypeError, LookupError, EOFError, SyntaxError, RuntimeError, OverflowError),
@@ -28,11 +20,13 @@ _DAMAGE = (
 
 
 class Notes(NamedTuple):
-    family: str | None = None
+    task: Task | None = None
     labels: tuple[str, ...] = ()
+    input_size: Size | None = None  # that it was trained at
 
 
-def read_notes(model: bytes) -> Notes:
+def appended_notes(model: bytes) -> Notes:
+    """From the zip at the end of a .tflite file."""
     with contextlib.suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(model)) as archive:
         for entry in archive.infolist()[:_MOST_MEMBERS]:
             # zipfile puts no bound on what one read of the other methods unpacks.
@@ -41,26 +35,24 @@ def read_notes(model: bytes) -> Notes:
                 with contextlib.suppress(*_DAMAGE), archive.open(entry) as member:
                     text = member.read(_MEMBER_BYTES).decode("utf-8-sig")
                     if text.startswith("{"):
-                        return _ultralytics(_literal(text))
+                        return _ultralytics(parse_literal(text))
                     if "label" in entry.filename.lower():  # TensorFlow Lite's own metadata
                         return Notes(labels=parse_labels(text))
     return Notes()
 
 
-def _literal(text: str) -> Any:
-    """Newer exports hold JSON, and older ones a Python dictionary."""
-    with contextlib.suppress(ValueError):
-        return json.loads(text)
-    with warnings.catch_warnings(action="ignore"):
-        return ast.literal_eval(text)
+def onnx_notes(entries: dict[str, str]) -> Notes:
+    """Each entry holds a Python literal, except the task."""
+    with contextlib.suppress(*_DAMAGE):
+        literals = {
+            key: parse_literal(entries[key]) for key in ("names", "imgsz") if key in entries
+        }
+        return _ultralytics(entries | literals)
+    return Notes()
 
 
 def _ultralytics(notes: Any) -> Notes:
-    names = notes["names"]
-    if isinstance(names, dict):
-        numbered = {int(number): name for number, name in names.items()}
-        names = [numbered.get(number, "") for number in range(len(names))]
-    arguments = notes.get("args")
-    # These end in a list of finished boxes, whatever their task.
-    finished = notes.get("end2end") or (isinstance(arguments, dict) and arguments.get("nms"))
-    return Notes(None if finished else _FAMILIES.get(notes.get("task")), tuple(map(str, names)))
+    task = notes.get("task")
+    sides = notes.get("imgsz")
+    size = (int(sides[1]), int(sides[0])) if isinstance(sides, list) and len(sides) == 2 else None
+    return Notes(task if task in get_args(Task) else None, names_in(notes["names"]), size)

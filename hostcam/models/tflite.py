@@ -1,95 +1,79 @@
 """A .tflite file: what it says of itself, and runs of it. The only importer of LiteRT."""
 
 import contextlib
+import functools
 import math
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from hostcam import limits
-from hostcam.decoding.families import families
-from hostcam.decoding.options import DecodeOptions
+from hostcam.decoding.options import Size
 from hostcam.errors import HostcamError
-from hostcam.files import read_bounded
-from hostcam.models.notes import read_notes
+from hostcam.models.model_file import Invoke, ModelFile, first_line, missing_library
+from hostcam.models.notes import appended_notes
 from hostcam.muting import stderr_muted
-from hostcam.tensors.spec import STORAGE, Array, Io, Tensor, TensorSpec
+from hostcam.tensors.spec import STORAGE, Array, Io, Shape, TensorSpec
 
-# Three correct ways to run a model, fastest first, and LiteRT's name for each.
-KERNELS = {
+# LiteRT's name for each correct way to run a model.
+_KERNELS = {
     "xnnpack": "BUILTIN",
     "optimised": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",
     "reference": "BUILTIN_REF",
 }
-_IDENTIFIER = b"TFL3"
+_FAILURES = (ValueError, RuntimeError, TypeError, IndexError, MemoryError, struct.error)
+_MOST_NAMED_OPERATORS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class ModelFile:
-    path: Path
-    tensors: tuple[TensorSpec, ...]  # inputs, then outputs, as the file has them
-    # A board's compiler drops a first QUANTIZE and a final DEQUANTIZE. These are what is left.
-    quantised_inputs: tuple[TensorSpec, ...]
-    quantised_outputs: tuple[TensorSpec, ...]
-    family: str | None
-    labels: tuple[str, ...]
-    content: bytes = field(repr=False)
+def recognises(content: bytes) -> bool:
+    return content[4:8] == b"TFL3"
 
 
-class Runner:
-    """Runs a model of one input, with one of the KERNELS."""
-
-    def __init__(self, model: ModelFile, kernels: str) -> None:
-        self._model = model
-        with _litert(model.path):
-            self._interpreter = _interpreter(model.content, kernels)
-            self._interpreter.allocate_tensors()
-        self._input = self._interpreter.get_input_details()[0]["index"]
-        self._outputs = [details["index"] for details in self._interpreter.get_output_details()]
-
-    def run(self, real: Array) -> tuple[Tensor, ...]:
-        """The outputs for an input of real values, in the file's order of axes."""
-        spec = self._model.tensors[0]
-        if spec.storage.kind in "iu":
-            bounds = np.iinfo(spec.storage)
-            levels = np.rint(real / (spec.scale or 1)) + (spec.zero_point or 0)
-            real = levels.clip(bounds.min, bounds.max)
-        raw = np.ascontiguousarray(real, spec.storage).reshape(spec.memory_shape)
-        specs = [output for output in self._model.tensors if output.io == "out"]
-        with _litert(self._model.path):
-            self._interpreter.set_tensor(self._input, raw)
-            self._interpreter.invoke()
-            return tuple(
-                Tensor(output, self._interpreter.get_tensor(index).reshape(output.memory_shape))
-                for output, index in zip(specs, self._outputs, strict=True)
-            )
-
-
-def read_model(path: Path) -> ModelFile:
-    content = read_bounded(path, limits.MODEL_BYTES)
-    if content[4:8] != _IDENTIFIER:
-        raise HostcamError(
-            f"{path} is not a .tflite model.",
-            "For a C array, give the .tflite itself. For other kinds, see `compare --reference`.",
-        )
+def read(path: Path, content: bytes, input_size: Size | None) -> ModelFile:
+    """The tensors come from the file itself, since LiteRT lists none of a model it cannot load."""
     with _litert(path):
-        interpreter = _interpreter(content, "optimised")
-        _ends(interpreter, {})  # refuses a size past the limit before it is allocated
+        from ai_edge_litert.schema_py_generated import Model
+
+        try:
+            interpreter, failure = _interpreter(content, "optimised"), None
+        except _FAILURES as error:
+            if "flatbuffer" in str(error).lower():
+                raise
+            interpreter, failure = None, error
+        model = Model.GetRootAs(content)
+        graph = model.Subgraphs(0)
+        _ends(graph, {}, {})  # refuses a size past the limit before it is allocated
+        shapes: dict[int, Shape] = {}
+        try:
+            if interpreter:
+                interpreter.allocate_tensors()
+                # A custom operator gives its outputs their shapes only now.
+                details = interpreter.get_output_details()
+                shapes = {each["index"]: tuple(each["shape"].tolist()) for each in details}
+        except _FAILURES as error:
+            failure = error
+        inputs, outputs = _ends(graph, shapes, {})
+        quantised = _ends(graph, shapes, _quantised_twins(model))
+        why_not_run = _why_not_run(path, model, failure) if failure else ""
+    start = functools.partial(_start, path, content)
+    notes = appended_notes(content)
+    return ModelFile(path, inputs + outputs, *quantised, notes, why_not_run, tuple(_KERNELS), start)
+
+
+def _start(path: Path, content: bytes, kernels: str) -> Invoke:
+    with _litert(path):
+        interpreter = _interpreter(content, kernels)
         interpreter.allocate_tensors()
-        inputs, outputs = _ends(interpreter, {})
-        quantised = _ends(interpreter, _quantised_twins(content))
-    if not inputs or not outputs:
-        raise HostcamError(f"{path} has no {'outputs' if inputs else 'inputs'}.")
-    family, labels = read_notes(content)
-    # Another head can be exported under the same task, and then the names do not fit its shape.
-    readings = families(inputs + outputs, DecodeOptions(family, labels))
-    if not any(reading.family == family and reading.decoder.names for reading in readings):
-        family = None
-    return ModelFile(path, inputs + outputs, *quantised, family, labels, content)
+    first_input = interpreter.get_input_details()[0]["index"]
+    outputs = [details["index"] for details in interpreter.get_output_details()]
+
+    def invoke(raw: Array) -> list[Array]:
+        with _litert(path):
+            interpreter.set_tensor(first_input, raw)
+            interpreter.invoke()
+            return list(map(interpreter.get_tensor, outputs))
+
+    return invoke
 
 
 @contextlib.contextmanager
@@ -99,33 +83,38 @@ def _litert(path: Path) -> Iterator[None]:
         with stderr_muted():
             yield
     except ImportError as error:
+        raise missing_library(path, "LiteRT") from error
+    except _FAILURES as error:
         raise HostcamError(
-            f"Reading {path} needs LiteRT, which is not installed.",
-            'In hostcam\'s checkout, run: pip install ".[model]"',
-        ) from error
-    except (ValueError, RuntimeError, TypeError, IndexError, MemoryError, struct.error) as error:
-        cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
-        raise HostcamError(
-            f"LiteRT cannot run {path}: {cause or 'it gives no reason'}.",
-            "The file is damaged, or was compiled for an accelerator. Use the plain export.",
+            f"LiteRT cannot run {path}: {first_line(error)}.",
+            "Check that the file is whole, or export it again.",
         ) from error
 
 
 def _interpreter(content: bytes, kernels: str) -> Any:
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-    resolver = OpResolverType[KERNELS[kernels]]
+    resolver = OpResolverType[_KERNELS[kernels]]
     return Interpreter(model_content=content, experimental_op_resolver_type=resolver)
 
 
-def _quantised_twins(content: bytes) -> dict[int, int]:
-    """By number, the tensor on the other side of each QUANTIZE or DEQUANTIZE."""
-    from ai_edge_litert.schema_py_generated import BuiltinOperator, Model
+def _why_not_run(path: Path, model: Any, failure: Exception) -> str:
+    codes = map(model.OperatorCodes, range(model.OperatorCodesLength()))
+    names = [code.CustomCode().decode(errors="replace") for code in codes if code.CustomCode()]
+    if names and "custom op" in str(failure):
+        listed = ", ".join(names[:_MOST_NAMED_OPERATORS])
+        return f"{path} cannot be run here: it has a custom operator that LiteRT lacks ({listed})."
+    return f"LiteRT cannot run {path}: {first_line(failure)}."
 
-    model = Model.GetRootAs(content)
+
+def _quantised_twins(model: Any) -> dict[int, int]:
+    """By number, the tensor on the other side of each QUANTIZE or DEQUANTIZE."""
+    from ai_edge_litert.schema_py_generated import BuiltinOperator
+
     graph, twins = model.Subgraphs(0), {}
     for operator in map(graph.Operators, range(graph.OperatorsLength())):
-        code = model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode()
+        entry = model.OperatorCodes(operator.OpcodeIndex())
+        code = max(entry.BuiltinCode(), entry.DeprecatedBuiltinCode())  # older files have only this
         if code == BuiltinOperator.QUANTIZE:
             twins[operator.Inputs(0)] = operator.Outputs(0)
         elif code == BuiltinOperator.DEQUANTIZE:
@@ -134,31 +123,39 @@ def _quantised_twins(content: bytes) -> dict[int, int]:
 
 
 def _ends(
-    interpreter: Any, twins: dict[int, int]
+    graph: Any, shapes: dict[int, Shape], twins: dict[int, int]
 ) -> tuple[tuple[TensorSpec, ...], tuple[TensorSpec, ...]]:
     """The inputs and the outputs. A float one takes the type and scale of its twin."""
-    listed = interpreter.get_tensor_details() if twins else ()
-    every = {details["index"]: details for details in listed}
 
-    def spec(io: Io, index: int, details: dict[str, Any]) -> TensorSpec:
-        own = _spec(io, index, details)
-        twin = every.get(twins.get(details["index"])) if own.is_float else None
-        return _spec(io, index, twin | {"name": own.name}) if twin else own
+    def spec(io: Io, index: int, number: int) -> TensorSpec:
+        tensor = graph.Tensors(number)
+        name = (tensor.Name() or b"").decode(errors="replace")
+        shape = shapes.get(number) or tuple(map(tensor.Shape, range(tensor.ShapeLength())))
+        own = _spec(io, index, name, shape or (1,), tensor)
+        if own.is_float and number in twins:
+            return _spec(io, index, name, own.shape, graph.Tensors(twins[number]))
+        return own
 
     return (
-        tuple(spec("in", *numbered) for numbered in enumerate(interpreter.get_input_details())),
-        tuple(spec("out", *numbered) for numbered in enumerate(interpreter.get_output_details())),
+        tuple(spec("in", index, graph.Inputs(index)) for index in range(graph.InputsLength())),
+        tuple(spec("out", index, graph.Outputs(index)) for index in range(graph.OutputsLength())),
     )
 
 
-def _spec(io: Io, index: int, details: dict[str, Any]) -> TensorSpec:
-    dtype, shape = np.dtype(details["dtype"]), tuple(details["shape"].tolist()) or (1,)
-    if dtype.name not in STORAGE or min(shape) < 1:
+def _spec(io: Io, index: int, name: str, shape: Shape, tensor: Any) -> TensorSpec:
+    from ai_edge_litert.schema_py_generated import TensorType
+
+    types = {getattr(TensorType, dtype.upper()): dtype for dtype in STORAGE}
+    dtype = types.get(tensor.Type())
+    if dtype is None or min(shape) < 1:
         raise ValueError(f"{io}[{index}] is no array of numbers with a fixed size")
-    nbytes = math.prod(shape) * dtype.itemsize
-    spec = TensorSpec(io, index, details["name"], shape, shape, dtype.name, nbytes)
-    parameters = details["quantization_parameters"]
-    scales, points = parameters["scales"].tolist(), parameters["zero_points"].tolist()
+    spec = TensorSpec(
+        io, index, name, shape, shape, dtype, math.prod(shape) * STORAGE[dtype].itemsize
+    )
+    quantisation = tensor.Quantization()
+    if not (quantisation and quantisation.ScaleLength() and quantisation.ZeroPointLength()):
+        return spec
+    scales, points = quantisation.ScaleAsNumpy().tolist(), quantisation.ZeroPointAsNumpy().tolist()
     if len(scales) > 1:
-        return spec.with_scale(tuple(scales), tuple(points), parameters["quantized_dimension"])
-    return spec.with_scale(scales[0], points[0]) if scales else spec
+        return spec.with_scale(tuple(scales), tuple(points), quantisation.QuantizedDimension())
+    return spec.with_scale(scales[0], points[0])

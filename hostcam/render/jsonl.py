@@ -9,7 +9,7 @@ from hostcam import events
 from hostcam.predictions import Detection, Keypoint, Prediction, Score
 from hostcam.render.numbers import format_rows
 from hostcam.tensors import spec_json
-from hostcam.tensors.spec import Array
+from hostcam.tensors.spec import Array, finite_range
 
 # ASCII only, so that no control character of a device's reaches a terminal.
 dumps = json.JSONEncoder(allow_nan=False).encode
@@ -65,6 +65,10 @@ def prediction_json(prediction: Prediction) -> dict[str, Any]:
         fields["keypoints"] = _keypoints(prediction.keypoints)
     if prediction.classes is not None:
         fields["classes"] = list(map(dataclasses.asdict, prediction.classes))
+    if prediction.map is not None:
+        low, high, mean = map(_number, finite_range(prediction.map))
+        height, width = prediction.map.shape
+        fields["map"] = {"width": width, "height": height, "min": low, "max": high, "mean": mean}
     return fields
 
 
@@ -74,7 +78,8 @@ def finding_json(finding: events.Finding) -> dict[str, str]:
 
 def _statistics(row: events.TensorStatistics) -> dict[str, Any]:
     low, high, mean = map(_number, (row.min, row.max, row.mean))
-    return {"tensor": row.tensor, "min": low, "max": high, "mean": mean}
+    fields = {"tensor": row.tensor, "min": low, "max": high, "mean": mean}
+    return fields if row.values is None else fields | {"values": list(map(_number, row.values))}
 
 
 def _scored(found: Score | Detection) -> dict[str, Any]:
@@ -87,6 +92,8 @@ def _detection(found: Detection) -> dict[str, Any]:
         fields["box"] = list(map(_number, found.box))
     if found.box_pixels:
         fields["box_pixels"] = found.box_pixels
+    if found.corners:
+        fields["corners"] = [list(map(_number, corner)) for corner in found.corners]
     if found.keypoints:
         fields["keypoints"] = _keypoints(found.keypoints)
     if found.mask is not None:

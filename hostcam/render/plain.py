@@ -6,7 +6,9 @@ from hostcam import events
 from hostcam.predictions import Detection, Prediction
 from hostcam.render.numbers import format_rows
 from hostcam.render.text import byte_size, clock_time, counted, printable
-from hostcam.tensors.spec import TensorSpec, format_shape
+from hostcam.tensors.spec import TensorSpec, finite_range, format_shape
+
+_VALUES_ON_A_LINE = 8
 
 
 def lines(event: events.Event) -> str:
@@ -77,13 +79,22 @@ def prediction_lines(prediction: Prediction) -> list[str]:
         found.append(f"{counted(len(scores), 'keypoint')}, best {max(scores, default=0):.2f}")
     total = sum(area.pixels for area in prediction.classes or ())
     found += (f"{area.label} {area.pixels / total:.1%}" for area in prediction.classes or ())
+    if prediction.map is not None:
+        size = format_shape(prediction.map.shape[::-1])
+        found.append(f"{size} map {_range_text(*finite_range(prediction.map))}")
     return ["nothing found"] if not found and prediction.detections is not None else found
 
 
 def statistics_text(row: events.TensorStatistics) -> str:
-    if row.mean is None:
-        return f"{row.tensor} has no finite value"
-    return f"{row.tensor} min {row.min:.4g} max {row.max:.4g} mean {row.mean:.4g}"
+    if row.values and len(row.values) <= _VALUES_ON_A_LINE:
+        return f"{row.tensor} {' '.join(f'{value:.5g}' for value in row.values)}"
+    return f"{row.tensor} {_range_text(row.min, row.max, row.mean)}"
+
+
+def _range_text(low: float | None, high: float | None, mean: float | None) -> str:
+    return (
+        "has no finite value" if mean is None else f"min {low:.4g} max {high:.4g} mean {mean:.4g}"
+    )
 
 
 def timing_lines(timing_ms: dict[str, float]) -> list[str]:
@@ -95,7 +106,7 @@ def _detection_text(found: Detection) -> str:
         place = " ".join(f"{edge:.2f}" for edge in found.box)
     else:
         place = " ".join(f"{edge:g}" for edge in found.box_pixels or ()) + " px"
-    return f"{found.label} {found.score:.2f} [{place}]"
+    return f"{found.label} {found.score:.2f} [{place}]{' rotated' if found.corners else ''}"
 
 
 def _layer_text(layer: events.Layer) -> str:

@@ -35,6 +35,7 @@ def _as_json(overview: Overview) -> dict[str, Any]:
         "families": overview.family.names,
         "note": overview.family.note,
         "input_needs": overview.input_needs,
+        "why_not_run": overview.why_not_run,
         "layers": list(map(dataclasses.asdict, overview.layers)),
         "first_result": to_json(overview.outcome) if overview.outcome else None,
         "findings": list(map(finding_json, overview.findings)),
@@ -49,10 +50,12 @@ def _print_tables(overview: Overview) -> None:
             console.print("", ranges)
         if note := tables.assumption(overview.tensors):
             console.print(note, style="dim")
-        best = next(iter(overview.family.names), "none that hostcam knows")
-        console.print(Text.assemble(("\nLikely family  ", "bold"), best))
+        family = overview.family.names[0] if overview.family.is_decoded else ""
+        console.print(Text.assemble(("\nFamily  ", "bold"), family))
         if overview.family.note:
             console.print(printable(overview.family.note))
+    if overview.why_not_run:
+        console.print(f"\n{printable(overview.why_not_run)}")
     if overview.input_needs:
         console.print(Text.assemble(("\nThe input\n", "bold"), overview.input_needs))
     if overview.layers:

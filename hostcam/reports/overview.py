@@ -30,8 +30,9 @@ class Overview:
         self.first: events.Values | None = None
         self.outcome: events.Result | events.Statistics | events.Series | None = None  # the first
         self.findings: list[events.Finding] = []
-        model = session.settings.model
-        self.input_needs = input_needs(model) if model and session.kind == Kind.MODEL else ""
+        model = session.settings.model if session.kind == Kind.MODEL else None
+        self.input_needs = input_needs(model) if model else ""
+        self.why_not_run = model.why_not_run if model else ""
         self._session = session
         self._notices: list[str] = []  # the firmware's warnings and errors
         self._is_neuro_n6 = False

@@ -27,19 +27,24 @@ class Kind(Flag):
 _NOUNS = {
     Kind.LOG: "a console log",
     Kind.RECORDING: "a recording",
-    Kind.NPZ: "an .npz of tensors",
+    Kind.NPZ: "a NumPy file of tensors",
     Kind.MODEL: "a model file",
 }
-_STARTS = {re.escape(MAGIC): Kind.RECORDING, rb"PK\x03\x04": Kind.NPZ, rb"....TFL3": Kind.MODEL}
+_STARTS = {
+    re.escape(MAGIC): Kind.RECORDING,
+    rb"PK\x03\x04|\x93NUMPY": Kind.NPZ,
+    rb"....TFL3": Kind.MODEL,
+    # ONNX: the format's version, and the exporter's name.
+    rb"\x08[\x01-\x20]\x12[\x00-\x40][a-zA-Z][\w .-]{3}": Kind.MODEL,
+}
 _UNREADABLE_STARTS = {
     rb"\Z": "empty",
-    rb"\x93NUMPY": "one NumPy array. Save it with numpy.savez, under the name out0",
     rb"\x1f\x8b\x08|\xfd7zXZ|\x28\xb5\x2f\xfd|BZh\d1AY": "compressed. Unpack it first",
     rb"\xff\xd8\xff[\xdb\xe0\xe1]\0|\x89PNG\r\n": "a picture",
 }
 # A file whose start is damaged goes by these, so that its own reader says what is wrong.
-_ENDINGS = {".mcap": Kind.RECORDING, ".npz": Kind.NPZ, ".tflite": Kind.MODEL, ".onnx": Kind.MODEL}
-_ENDINGS |= {".log": Kind.LOG, ".txt": Kind.LOG}
+_ENDINGS = {".mcap": Kind.RECORDING, ".tflite": Kind.MODEL, ".onnx": Kind.MODEL}
+_ENDINGS |= {".npz": Kind.NPZ, ".npy": Kind.NPZ, ".log": Kind.LOG, ".txt": Kind.LOG}
 _C_ENDINGS = (".h", ".hpp", ".c", ".cc", ".cpp", ".ino")
 _C_NUMBER = rb"\s{0,99}+-?\d[\w.+-]{0,24}+ ?,"  # bounded, so that a search stays linear
 
@@ -86,7 +91,8 @@ def what_hostcam_reads() -> str:
 
     titles = ", ".join(dialect.title for dialect in DIALECTS)
     return (
-        "hostcam reads its own recordings, .tflite models, .npz files, raw .bin dumps with --spec, "
+        "hostcam reads its own recordings, .tflite and .onnx models, .npz and .npy files, raw .bin "
+        "dumps with --spec, "
         f"and consoles that print the `@hc` lines of `hostcam sketch` or those of: {titles}."
     )
 
@@ -113,7 +119,7 @@ def _identify_file(path: Path, may_be_dump: bool) -> Kind:
     is_text = _is_text(sample)
     # A console can print an array too, among its other lines.
     if _is_c_array(sample, ending) and not tells_of_a_model(start):
-        cause = f"{path} is a C array. If it holds a model, give the .tflite that it was made from."
+        cause = f"{path} is a C array. If it holds a model, give the file that it was made from."
         raise HostcamError(cause, what_hostcam_reads())
     if ending in _ENDINGS and not is_text:
         return _ENDINGS[ending]

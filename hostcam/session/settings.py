@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from hostcam.decoding.decoders.table import DECODERS
-from hostcam.decoding.labels import parse_labels
+from hostcam.decoding import custom
+from hostcam.decoding.families import FAMILIES
+from hostcam.decoding.label_files import parse_labels
 from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError, LimitError, UsageError
 from hostcam.files import read_bounded
-from hostcam.models.tflite import ModelFile, read_model
+from hostcam.models.formats import read_model
+from hostcam.models.model_file import ModelFile
+from hostcam.models.notes import Notes
+from hostcam.models.pictures import as_picture
 from hostcam.options import Options
 from hostcam.protocol.console.description import Hints
 from hostcam.tensors import spec_json
-from hostcam.tensors.npz import read_npy
+from hostcam.tensors.arrays import read_npy
 from hostcam.tensors.sima.dump import is_sima, read_plan
 from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
@@ -33,21 +37,25 @@ class Settings:
 def load_settings(options: Options) -> Settings:
     if options.dtype not in (None, *STORAGE):
         raise UsageError(f"{options.dtype} is not a type.", f"Choose from {', '.join(STORAGE)}.")
-    if options.family not in (None, *DECODERS):
-        known = ", ".join(sorted(DECODERS))
+    if options.family not in (None, *FAMILIES):
+        known = ", ".join(sorted(FAMILIES))
         raise UsageError(f"{options.family} is not a family.", f"Choose from {known}.")
     document = _read_json(options.spec) if options.spec else None
     tensors = _described_tensors(document, options.spec) if options.spec else ()
-    model = read_model(options.model) if options.model else None
+    model = read_model(options.model, options.input_size) if options.model else None
+    notes, picture = (model.notes, as_picture(model)) if model else (Notes(), None)
     anchors = () if options.anchors is None else options.anchors
     labels = _read_labels(options.labels) if options.labels else ()
     decoding = DecodeOptions(
-        family=options.family or (model.family if model else None),
-        labels=labels or (model.labels if model else ()),
+        family=options.family,
+        labels=labels or notes.labels,
         conf=options.conf,
         iou=options.iou,
         anchors=tuple((width, height) for width, height in anchors),
         priors=_read_priors(options.priors) if options.priors else None,
+        input_size=options.input_size or (picture and (picture.width, picture.height)),
+        task=notes.task,
+        decoder=custom.load(options.decoder) if options.decoder else None,
     )
     hints = Hints(options.dtype, tensors, model.quantised_outputs if model else ())
     return Settings(options, hints, decoding, model, document)
@@ -56,11 +64,16 @@ def load_settings(options: Options) -> Settings:
 def _read_labels(path: Path) -> tuple[str, ...]:
     data = read_bounded(path)
     try:
-        return parse_labels(data.decode(json.detect_encoding(data), "replace"))
+        return parse_labels(data.decode(json.detect_encoding(data)))
+    except UnicodeError as error:
+        raise HostcamError(
+            f"{path} is not UTF-8 or UTF-16 text, so its names would be garbled.",
+            "Save it again as UTF-8.",
+        ) from error
     except ValueError as error:
         raise HostcamError(
             f"{path} is no list of labels: {error}.",
-            "Give one name a line, or a class number and a name on every line.",
+            "Give one name a line, or a YAML, JSON, CSV, .pbtxt, Python or C file that lists them.",
         ) from error
 
 

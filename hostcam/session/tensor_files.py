@@ -1,22 +1,29 @@
-"""An .npz, a raw dump or a model file as a source of the events that a board would have given."""
+"""A NumPy file, a raw dump or a model file as a source of the events that a board would give."""
 
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from hostcam import limits
+from hostcam.decoding.activations import sums_to_one
+from hostcam.decoding.part import Part
+from hostcam.decoding.results import Decoding
 from hostcam.errors import HostcamError
 from hostcam.events import Described, Pass
 from hostcam.files import read_bounded
+from hostcam.models.model_file import ModelFile, Runner
+from hostcam.models.pictures import fit_picture, read_photo
+from hostcam.options import Options
 from hostcam.packets import Clock, Notice, Packet, Parsed
 from hostcam.session.kinds import Kind
 from hostcam.session.settings import Settings
 from hostcam.sources.base import Source
 from hostcam.tensors.layouts import dense
-from hostcam.tensors.npz import read_npz
+from hostcam.tensors.npz import could_be_one_pass, read_npz
 from hostcam.tensors.sima.dump import is_sima, read_dump
 from hostcam.tensors.spec import Tensor, TensorSpec
 
@@ -30,7 +37,9 @@ class TensorFile(Source):
         self._notes: tuple[str, ...] = ()
         passes: Iterator[Pass] = iter(())
         if kind == Kind.NPZ:
-            passes = (Pass(0, number, *saved) for number, saved in enumerate(read_npz(path), 1))
+            passes = self._read_arrays(path, settings)
+        elif kind == Kind.MODEL and settings.model and settings.options.image:
+            passes = self._run_model(settings.model, settings.options.image, settings.options)
         elif kind == Kind.DUMP:
             passes = self._read_dump(read_bounded(path, limits.PASS_BYTES), settings)
         first = next(passes, None)  # so that a bad file is refused as it is opened
@@ -48,6 +57,23 @@ class TensorFile(Source):
             yield Parsed(0, saved, sum(tensor.spec.nbytes for tensor in saved.tensors))
         self.progress = 1.0
 
+    def _read_arrays(self, path: Path, settings: Settings) -> Iterator[Pass]:
+        chosen = settings.options.arrays or ()
+        one_pass = could_be_one_pass(path, chosen) and _is_one_pass(path, settings)
+        if one_pass:
+            self._notes = ("The arrays are read as one pass, saved without its batch axis.",)
+        saved = read_npz(path, chosen, one_pass)
+        return (Pass(0, number, *tensors) for number, tensors in enumerate(saved, 1))
+
+    def _run_model(self, model: ModelFile, image: Path, options: Options) -> Iterator[Pass]:
+        runner = Runner(model)
+        fitted = fit_picture(model, read_photo(image), options)
+        self._notes = (fitted.note,)
+        outputs = runner.run(fitted.real)
+        if empty := next((tensor for tensor in outputs if not tensor.raw.size), None):
+            raise HostcamError(f"The model found nothing in {image}: {empty.spec.key} has no rows.")
+        return iter([Pass(0, 1, outputs, fitted.pixels)])
+
     def _read_dump(self, data: bytes, settings: Settings) -> Iterator[Pass]:
         if not is_sima(settings.spec_document):
             hints = settings.hints
@@ -57,6 +83,23 @@ class TensorFile(Source):
         outputs = tuple(tensor for tensor in dump.tensors if tensor.spec.io == "out")
         given = next((tensor for tensor in dump.tensors if tensor.spec.io == "in"), None)
         return iter([Pass(0, 1, outputs, given, dump.view)])
+
+
+def _is_one_pass(path: Path, settings: Settings) -> bool:
+    """Whether the arrays can be decoded whole, and not a row of their first axis at a time."""
+
+    def can_be_decoded(outputs: tuple[Tensor, ...]) -> bool:
+        decoding = Decoding(replace(settings.decoding, family=None, decoder=None))
+        decoding.read(Pass(0, 0, outputs))
+        return decoding.prediction is not None
+
+    chosen = settings.options.arrays or ()
+    first = next(read_npz(path, chosen)).outputs
+    # A row of a detector's table can pass for independent scores, but not for a distribution.
+    if first[0].raw.ndim > 2 and can_be_decoded(first):
+        return False
+    whole = next(read_npz(path, chosen, one_pass=True)).outputs
+    return not sums_to_one(Part.of(whole[0])) and can_be_decoded(whole)
 
 
 def _split(data: bytes, outputs: list[TensorSpec]) -> Iterator[Pass]:

@@ -85,7 +85,8 @@ class TensorSpec:
             return None
         bounds = np.iinfo(self.storage)
         ends = np.array([[bounds.min], [bounds.max]], float) - np.array(self.zero_point or 0)
-        ends = ends * self.scale
+        with np.errstate(over="ignore"):
+            ends = ends * self.scale
         return float(ends.min()), float(ends.max())
 
     def with_scale(self, scale: Scale, zero_point: ZeroPoint, axis: int | None = None) -> Self:
@@ -96,6 +97,10 @@ class TensorSpec:
         scaled = replace(self, scale=scale if usable else None, zero_point=zero_point, axis=axis)
         return replace(scaled, scale_unusable=not usable, q_format=False)
 
+    def reshaped(self, shape: Shape) -> Self:
+        nbytes = math.prod(shape) * self.storage.itemsize
+        return replace(self, shape=shape, memory_shape=shape, nbytes=nbytes)
+
     def with_fraction_bits(self, bits: int | None) -> Self:
         """The same tensor in fixed point: real = raw / 2**bits. None if they are not known."""
         scaled = self.with_scale(None, None) if bits is None else self.with_scale(2.0**-bits, 0)
@@ -103,7 +108,9 @@ class TensorSpec:
 
     def dequantize(self, raw: Array, precision: type[np.floating[Any]] = np.float32) -> Array:
         """Real values of the whole tensor or, unless it is per-axis, of any part of it."""
-        along_axis = [-1] + [1] * (len(self.memory_shape) - 1 - (self.axis or 0))
+        if self.axis is None:
+            return self._real(raw, self.scale, self.zero_point, precision)
+        along_axis = [-1] + [1] * (len(self.memory_shape) - 1 - self.axis)
         scale, zero_point = (
             np.reshape(value, along_axis) if isinstance(value, tuple) else value
             for value in (self.scale, self.zero_point)
@@ -164,3 +171,11 @@ def format_shape(shape: Shape) -> str:
 def format_shapes(specs: Sequence[TensorSpec], most: int = 8) -> str:
     shown = ", ".join(format_shape(spec.memory_shape) for spec in specs[:most])
     return f"{shown}, ..." if len(specs) > most else shown
+
+
+def finite_range(values: Array) -> tuple[float | None, float | None, float | None]:
+    """The lowest, the highest and the mean of the values that are finite, if there are any."""
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return None, None, None
+    return float(finite.min()), float(finite.max()), float(finite.mean(dtype=float))

@@ -21,11 +21,14 @@ def value_lines(width: int, size: int) -> bytes:
 def detector_head(rows: int = 84, cells: int = 8400) -> np.ndarray:
     """An int8 YOLOv8 head, scale 1/255 from -128, in which 12 cells see each of 5 objects."""
     head = RANDOM.integers(-128, -125, (1, rows, cells), np.int8)
-    head[0, :4] = RANDOM.integers(-128, 127, (4, cells))
+    coarsest = round((cells / 21) ** 0.5)
+    grids = [coarsest * factor for factor in (4, 2, 1)]
+    centres = [(np.indices((grid, grid))[::-1].reshape(2, -1) + 0.5) / grid for grid in grids]
+    head[0, :2] = np.hstack(centres) * 255 - 128
+    head[0, 2:4] = RANDOM.integers(-120, -90, (2, cells))
     for cell in RANDOM.choice(cells // 12, 5, replace=False) * 12:
-        head[0, :4, cell : cell + 12] = RANDOM.integers(-80, 0, (4, 1)) + RANDOM.integers(
-            0, 3, (4, 12)
-        )
+        box = np.vstack([head[0, :2, cell, None].clip(max=120), RANDOM.integers(-80, -30, (2, 1))])
+        head[0, :4, cell : cell + 12] = box + RANDOM.integers(0, 3, (4, 12))
         head[0, RANDOM.integers(4, rows), cell : cell + 12] = RANDOM.integers(0, 120, 12)
     return head
 

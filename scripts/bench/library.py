@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 import hostcam
-from hostcam.decoding.families import families
+from hostcam.decoding.options import DecodeOptions
+from hostcam.decoding.part import Part
+from hostcam.decoding.results import Decoding
 from hostcam.options import Options
 from hostcam.packets import Console, Video
 from hostcam.protocol.neuro_n6.frames import FrameParser
@@ -55,27 +57,34 @@ def parsers() -> Iterator[str]:
 def decoder() -> Iterator[str]:
     head = inputs.detector_head()
     spec = TensorSpec("out", 0, "", head.shape, head.shape, "int8", head.size, 1 / 255, -128)
-    reading, buffer = families([spec])[0], np.empty(head.shape[1:], np.float32)
+    outputs, decoding = (Tensor(spec, head),), Decoding(DecodeOptions())
+    decoding.read(hostcam.Pass(0, 1, outputs))
+    assert decoding.is_settled
+    reading, buffer = decoding.choice.best, np.empty(head.shape[1:], np.float32)
 
-    def suppress(real: np.ndarray) -> int:
-        scores, sizes = real[4:].max(axis=0), real[2:4]
-        corners = np.concatenate([real[:2] - sizes / 2, sizes]).T
-        kept = scores > 0.25
-        return len(cv2.dnn.NMSBoxes(corners[kept], scores[kept], 0.25, 0.5))
+    def suppress(real: np.ndarray) -> list[tuple]:
+        scores, classes, sizes = real[4:].max(axis=0), real[4:].argmax(axis=0), real[2:4]
+        boxes = np.concatenate([real[:2] - sizes / 2, sizes]).T
+        kept = cv2.dnn.NMSBoxesBatched(boxes, scores, classes.astype(np.int32), 0.25, 0.5)
+        return [(classes[at], scores[at], boxes[at]) for at in kept]
 
-    def filtering_real_values() -> int:
+    def filtering_real_values() -> list[tuple]:
         # Into one buffer. Fresh memory for each call can cost ten times as much as the work.
         np.add(head[0], 128, buffer, dtype=np.float32)
-        return suppress(np.divide(buffer, 255, buffer))
+        np.divide(buffer, 255, buffer)
+        return suppress(buffer[:, buffer[4:].max(axis=0) > 0.25])
 
-    def filtering_raw_values() -> int:
-        kept = np.flatnonzero(head[0, 4:].max(axis=0) > 0.25 * 255 - 128)
+    def filtering_raw_values() -> list[tuple]:
+        kept = np.flatnonzero(head[0, 4:].max(axis=0) > int(0.25 * 255) - 128)
         return suppress((head[0][:, kept].astype(np.float32) + 128) / 255)
 
-    ours = cpu_of(lambda: reading.decode([Tensor(spec, head)]), 101) * 1000
+    def settled() -> tuple:
+        return reading.decode(list(map(Part.of, outputs))).detections
+
+    ours = cpu_of(settled, 1001) * 1000
     for peer in (filtering_real_values, filtering_raw_values):
-        assert len(reading.decode([Tensor(spec, head)]).detections) >= peer() > 0
-        name, theirs = f"NumPy {peer.__name__.replace('_', ' ')}", cpu_of(peer, 101) * 1000
+        assert len(settled()) == len(peer()) > 0
+        name, theirs = f"NumPy {peer.__name__.replace('_', ' ')}", cpu_of(peer, 1001) * 1000
         yield row("Decoding an int8 84x8400 head", ours, "ms", "0.5", name, theirs)
 
 

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.support import shared
+from tests.support import heads, shared
 from tests.support.command import events, report, run
 from tests.support.samples import hc, hc_description, hc_pass, of_type
 
@@ -14,8 +14,7 @@ GOLDEN = shared.DATA / "golden"
 
 def centred_box():
     """A YOLOv8 head with one box, a quarter of the input wide and high."""
-    head = np.zeros((1, 84, 1344), np.float32)
-    head[0, :4] = np.random.default_rng(0).random((4, 1344))
+    head = np.ascontiguousarray(heads.table(heads.centres_and_sizes, objects=()).T[None], "f")
     head[0, :5, 700] = 0.5, 0.5, 0.25, 0.25, 0.9
     return head
 
@@ -100,8 +99,9 @@ def test_an_unknown_model_gets_statistics():
     )
     found = events("decode", "odd.npz")
     assert of_type(found, "result") == []
+    values = np.arange(-11, 10, 0.5).tolist()
     assert of_type(found, "statistics", "tensors") == [
-        [{"tensor": "out[0]", "min": -11, "max": 9.5, "mean": -0.75}]
+        [{"tensor": "out[0]", "min": -11, "max": 9.5, "mean": -0.75, "values": values}]
     ]
     assert "needs" in run("decode", "odd.npz", "--family", "blazeface", status=1).stdout
 
@@ -214,3 +214,60 @@ def test_text_is_no_dump_even_if_its_size_fits(encoding):
     assert "no whole pass" in run("decode", "capture", "--spec", "spec.json", status=1).stderr
     Path("dump").write_bytes(b"AB\nC")
     assert events("decode", "dump", "--spec", "spec.json")[-1]["passes"] == 1
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda head: np.save("out.npy", head),
+        lambda head: np.save("out.npy", head[0]),
+        lambda head: np.savez("out.npz", head),
+        lambda head: np.savez("out.npz", out0=head[0]),
+        lambda head: np.savez("out.npz", images=np.zeros((1, 3, 8, 8)), output0=head),
+        lambda head: np.savez("out.npz", Identity_1=head[:, 4:], Identity=head[:, :4]),
+    ],
+    ids=["npy", "no batch axis", "arr_0", "out0 with no batch axis", "with its input", "a series"],
+)
+def test_arrays_as_people_save_them(save):
+    save(centred_box())
+    (found,) = of_type(events("decode", next(Path().glob("out.np?"))), "result", "detections")
+    assert found[0]["box"] == [0.375, 0.375, 0.625, 0.625]
+
+
+def test_seventeen_passes_of_three_classes_are_no_keypoints():
+    np.save("out.npy", np.tile(np.float32([0.2, 0.7, 0.1]), (17, 1)))
+    assert of_type(events("decode", "out.npy"), "result", "family") == ["classifier"] * 17
+
+
+def test_arrays_that_could_be_either_are_listed_and_can_be_named():
+    head = centred_box()
+    np.savez("out.npz", boxes=head[:, :4], scores=head[:, 4:], note=np.array("x"))
+    said = run("decode", "out.npz", status=2).stderr
+    assert "boxes (1x4x1344 float32), scores (1x80x1344 float32), note" in said
+    assert of_type(events("decode", "out.npz", "--arrays", "boxes,scores"), "result")
+    assert "no array box" in run("decode", "out.npz", "--arrays", "box", status=2).stderr
+
+
+def test_the_numbers_of_a_pass_that_is_not_decoded():
+    table = np.tile(np.float32([100, -7, 0.001]), (1, 500, 1))
+    table[0, 123] = 90, -9, 0.75
+    np.savez("out.npz", out0=table, out1=np.float32([np.arange(12) + 0.5]))
+    said = " ".join(run("decode", "out.npz").stdout.split())
+    assert "0: 90 to 100 1: -9 to -7 2: 0.001 to 0.75" in said and "123: 90 -9 0.75" in said
+    assert all(f" {value + 0.5}" in said for value in range(12))
+    large, small = of_type(events("decode", "out.npz", "--numbers"), "numbers", "tensors")[0]
+    assert (large["min"][:2], large["columns_axis"]) == ([90, -9], 2)
+    assert large["best_rows"][0] == {"row": 123, "values": [90, -9, 0.75]}
+    assert small["values"][-1] == 11.5
+
+
+@pytest.mark.parametrize(("low", "high", "is_left_bare"), [(0, 1, True), (2, 9, False)])
+def test_a_mask_or_a_depth_map_is_drawn_on_the_picture(low, high, is_left_bare):
+    cv2.imwrite("black.png", np.zeros((480, 800, 3), np.uint8))
+    ramp = np.linspace(-1, 2, 64, dtype=np.float32).clip(0, 1)
+    np.save("map.npy", np.tile(low + (high - low) * ramp, (1, 48, 1))[..., None])
+    found = events("decode", "map.npy", "--image", "black.png", "--draw", "out.png")
+    wanted = {"width": 64, "height": 48, "min": low, "max": high, "mean": (low + high) / 2}
+    assert of_type(found, "result", "map") == [pytest.approx(wanted)]
+    left, right = cv2.imread("out.png")[240, [10, 790]]
+    assert right[1] > 150 > left[1] and left.any() != is_left_bare

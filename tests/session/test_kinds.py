@@ -50,9 +50,10 @@ def test_what_cannot_be_read_is_named(command, name, content, what):
     assert "hostcam reads" in said and "beginRawOnly" not in said
 
 
-def test_one_numpy_array_is_told_how_to_become_an_npz():
-    np.save("out.npy", SCORES)
-    assert "numpy.savez" in run("decode", "out.npy", status=1).stderr
+def test_one_numpy_array_is_a_tensor_whatever_its_name():
+    with open("out.bin", "wb") as file:
+        np.save(file, np.float32([[0.1, 0.9]]))
+    assert "classifier: 1 0.90" in run("decode", "out.bin").stdout
 
 
 def test_a_console_that_prints_an_array_is_still_a_console():

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from hostcam import limits
 from hostcam.errors import HostcamError, LimitError
-from hostcam.tensors.npz import read_npy, read_npz
+from hostcam.tensors.arrays import read_npy
+from hostcam.tensors.npz import read_npz
 
 FILE = Path("tensors.npz")
 RAW = np.arange(24, dtype=np.int8).reshape(2, 3, 4)
@@ -72,9 +73,9 @@ def test_a_bare_vector_is_one_pass():
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
-        ({"other": RAW}, "no out0"),
+        ({"board": RAW, "host": RAW}, r"board \(2x3x4 int8\), host"),
         ({"out0": RAW, "out2": RAW}, "no out1"),
-        ({"out0": RAW, "out1": RAW[:1]}, "different numbers of passes"),
+        ({"out0": RAW, "out1": RAW[:1], "t": [0, 1]}, "different numbers of passes"),
         ({"out0": RAW[:0]}, "empty"),
         ({"out0": np.array([[print]])}, "plain numbers"),
         ({"out0": RAW, "scale0": "0.5"}, "plain numbers"),

@@ -14,10 +14,9 @@ from hostcam.checks.compare.trial import Trial
 from hostcam.checks.compare.verdict import Comparison
 from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
-from hostcam.models.tflite import KERNELS, ModelFile, Runner
+from hostcam.models.model_file import ModelFile, Runner
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
-_FASTEST = "xnnpack"
 _NUDGES = 4
 _GREY_SHARE = 1 / 255
 
@@ -30,7 +29,7 @@ class AgainstModel:
                 "Run it yourself, and pass its outputs with --reference.",
             )
         self._model, self._options = model, options
-        self._runners = {kernels: Runner(model, kernels) for kernels in KERNELS}
+        self._runners = {kernels: Runner(model, kernels) for kernels in model.kernels}
 
     def _conflict(self, described: Sequence[TensorSpec]) -> Comparison | None:
         """The verdict, if the board's description alone shows another model."""
@@ -59,9 +58,10 @@ class AgainstModel:
     def _try(self, feed: inputs.Feed, evidence: Evidence) -> tuple[float, Comparison]:
         """The verdict under one reading of the input, after how much it leaves unexplained."""
         reals = [feed.real(one.input) for one in evidence.passes if one.input]
-        runs = [[self._run(kernels, feed, real) for real in reals] for kernels in KERNELS]
+        fastest, *_ = every = self._model.kernels
+        runs = [[self._run(kernels, feed, real) for real in reals] for kernels in every]
         shaken = [
-            [self._run(_FASTEST, feed, feed.nudged(real, seed)) for real in reals]
+            [self._run(fastest, feed, feed.nudged(real, seed)) for real in reals]
             for seed in range(_NUDGES)
         ]
         trial = Trial(evidence.passes, self._model.quantised_outputs, runs, shaken, self._options)
@@ -79,9 +79,9 @@ class AgainstModel:
         earlier = {at: feed.real(one.input) for at, one in before if one and one.input}
         faults = [(fault, dict(enumerate(reals))) for fault in feed.faults(reals[0])]
         faults.append((inputs.InputFault("stale_output", causes.STALE, np.asarray), earlier))
-        comparison = trial.judge([suspect(*one, kernels) for one in faults for kernels in KERNELS])
+        comparison = trial.judge([suspect(*one, kernels) for one in faults for kernels in every])
         if comparison.verdict == "match":
-            blind = _blind_spots(trial, [suspect(*one, _FASTEST) for one in faults], reals)
+            blind = _blind_spots(trial, [suspect(*one, fastest) for one in faults], reals)
             comparison = replace(comparison, notes=(*comparison.notes, *blind))
         return trial.misfit, comparison
 

@@ -1,7 +1,6 @@
 """A board against outputs that were computed elsewhere and saved."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -20,9 +19,10 @@ from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
 
 class AgainstReference:
-    def __init__(self, path: Path, options: DecodeOptions) -> None:
-        self._path, self._options = path, options
-        self._first = next(read_npz(path)).outputs  # a bad file is refused before any waiting
+    def __init__(self, path: Path, arrays: Sequence[str], options: DecodeOptions) -> None:
+        self._path, self._arrays, self._options = path, arrays, options
+        # A bad file is refused before any waiting.
+        self._first = next(read_npz(path, arrays)).outputs
 
     def compare(self, evidence: Evidence) -> Comparison:
         if not evidence.passes:
@@ -58,15 +58,14 @@ class AgainstReference:
         self, board: Sequence[TensorSpec], positions: Sequence[int]
     ) -> dict[int, tuple[Tensor, ...]]:
         """The file's passes at these positions. A file of one pass has it at position -1."""
-        saved = (one.outputs for one in read_npz(self._path))
+        saved = (one.outputs for one in read_npz(self._path, self._arrays))
         first = self._first[0].spec
         rows, rest = divmod(board[0].size, first.size)
         if len(board) == len(self._first) == 1 and rows > 1 and not rest:
             # Saved without a batch axis, one tensor reads as a pass for each of its rows.
             raw = np.concatenate([outputs[0].raw for outputs in islice(saved, rows + 1)])[None]
             if first.axis is None:
-                spec = replace(first, shape=raw.shape, memory_shape=raw.shape, nbytes=raw.nbytes)
-                return {-1: (Tensor(spec, raw),)}
+                return {-1: (Tensor(first.reshaped(raw.shape), raw),)}
         found, count = {}, 0
         for count, outputs in enumerate(islice(saved, max(positions) + 2), 1):
             if count - 1 in positions:

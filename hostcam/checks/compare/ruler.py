@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hostcam.checks.compare.shapes import sides, turned
-from hostcam.decoding.decoders.part import Part
-from hostcam.decoding.families import Reading
+from hostcam.decoding.part import Part
+from hostcam.decoding.reading import Reading
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
 ROUNDING = 1.05  # a step, and what a scale printed with six decimals adds to it
@@ -41,13 +41,13 @@ class Ruler:
         self.spans = [slice(end - spec.size, end) for end, spec in zip(ends, host, strict=True)]
         self.steps = np.empty(ends[-1], np.float32)
         self.pieces: list[Piece] = []
-        is_score = self._score_columns(reading, sample)
+        is_score = self._score_columns(reading)
         for output, span in enumerate(self.spans):
             for is_scores in np.unique(is_score[span]).tolist():
                 within = np.flatnonzero(is_score[span] == is_scores)
                 step = _step(board[output], host[output], sample[output].values.ravel()[within])
                 # A scale that rounds every score away must not excuse that.
-                if is_scores and reading and reading.decoder.probability_scores:
+                if is_scores and reading and reading.probabilities([*map(Part.of, sample)]):
                     step = min(step, COARSEST_SCORE_STEP)
                 columns = _as_slice(span.start + within)
                 self.steps[columns] = step
@@ -73,16 +73,13 @@ class Ruler:
             for spec, span in zip(floats, self.spans, strict=True)
         ]
 
-    def _score_columns(self, reading: Reading | None, sample: Sequence[Tensor]) -> Array:
+    def _score_columns(self, reading: Reading | None) -> Array:
         """Found by asking for the scores of outputs that hold their own column numbers."""
         is_score = np.zeros(len(self.steps), bool)
         if reading and reading.family != "classifier":
             numbered = self._plain(np.arange(len(is_score), dtype=float))
-            is_score[reading.scores(numbered).astype(int)] = True
-            # Where outputs are shaped alike, only real values show which holds the scores.
-            holders = {part.spec.index for part in reading.decoder.scores([*map(Part.of, sample)])}
-            for output, span in enumerate(self.spans):
-                is_score[span] &= output in holders
+            for part in reading.scores([*map(Part.of, numbered)]):
+                is_score[part.raw.astype(int)] = True
         return is_score
 
 

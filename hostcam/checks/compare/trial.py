@@ -58,9 +58,11 @@ class Trial:
         assert order
         self._numbers = [one.number for one in passes]
         self._sent = [[one.outputs[at] for at in order] for one in passes]
-        reading = Decoding(options).read(Pass(0, 0, tuple(runs[0][0]), passes[0].input))
-        self._reading = reading if reading and not reading.obstacle else None
-        self.ruler = Ruler([one.spec for one in self._sent[0]], host, runs[0][0], self._reading)
+        self._decoding = Decoding(options)
+        for outputs in runs[0]:
+            self._decoding.read(Pass(0, 0, tuple(outputs), passes[0].input))
+        choice = self._decoding.choice
+        self.ruler = Ruler([one.spec for one in self._sent[0]], host, runs[0][0], choice.best)
         self.board = self.ruler.rows(self._sent)
         self.runs = [self.ruler.rows(run) for run in runs]
         self._nearest = min(self.runs, key=lambda run: _nearness(self.board - run))
@@ -70,7 +72,7 @@ class Trial:
         self._limits = np.array([self._limit(piece, every) for piece in self.ruler.pieces])
         self._distances = np.min([self._distance(self.board - run) for run in self.runs], axis=0)
         self.misfit = float(beyond(self._errors).sum())  # what the verdict leaves unexplained
-        self.notes = [self._reading.note] if self._reading and self._reading.note else []
+        self.notes = [choice.note] if choice.best and choice.note else []
         if order != sorted(order):
             self.notes.append("The board has its outputs in another order. They went by shape.")
 
@@ -212,14 +214,12 @@ class Trial:
         ]
 
     def _results(self) -> list[Decoded]:
-        if not (reading := self._reading):
-            return []
-        return [
-            Decoded(
-                number, reading.family, *(reading.decode(self.ruler.tensors(row)) for row in rows)
-            )
-            for number, *rows in zip(self._numbers, self.board, self._nearest, strict=True)
-        ]
+        results = []
+        for number, *rows in zip(self._numbers, self.board, self._nearest, strict=True):
+            board, host = (self._decoding.as_settled(self.ruler.tensors(row)) for row in rows)
+            if board and host:
+                results.append(Decoded(number, self._decoding.choice.families[0], board, host))
+        return results
 
 
 def _nearness(errors: Array) -> tuple[float, float]:

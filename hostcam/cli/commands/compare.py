@@ -15,13 +15,16 @@ _EXIT_STATUS = {"match": 0, "mismatch": 3, "inconclusive": 1}
 
 @click.command("compare")
 @shared.source
-@click.option("--reference", type=shared.FILE, help="In place of --model: outputs, as an .npz.")
+@click.option(
+    "--reference", type=shared.FILE, help="In place of --model: outputs, as .npz or .npy."
+)
 @click.option(
     "--passes", type=click.IntRange(1), default=8, metavar="N", help="How many to compare. [8]"
 )
 @shared.timeout
 @shared.baud
 @shared.as_json
+@shared.arrays
 @shared.tensors
 @shared.as_options
 def command(
@@ -44,7 +47,7 @@ def command(
       hostcam compare run.mcap --reference onnx_outputs.npz
     """
     if (options.model is None) == (reference is None):
-        raise UsageError("Give either --model FILE.tflite or --reference FILE.npz.")
+        raise UsageError("Give either --model FILE or --reference FILE.")
     with opened(source, options, Kind.CONSOLES | Kind.TENSORS) as session:
         from hostcam.checks.compare.evidence import Evidence
         from hostcam.checks.compare.model import AgainstModel
@@ -56,7 +59,7 @@ def command(
         if model:
             host = AgainstModel(model, decoding)
         elif reference:
-            host = AgainstReference(reference, decoding)
+            host = AgainstReference(reference, options.arrays or (), decoding)
         if session.is_live:
             session.stop_at(timeout)
         evidence = Evidence(passes, needs_input=model is not None)

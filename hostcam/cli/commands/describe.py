@@ -14,6 +14,7 @@ from hostcam.session.kinds import Kind
 @shared.baud
 @shared.as_json
 @fail_on_option
+@shared.arrays
 @shared.tensors
 @shared.as_options
 def command(
@@ -22,7 +23,7 @@ def command(
     """A first look: tensors, first values, likely family, findings.
 
     SOURCE is a serial port or pyserial URL, a saved log, a recording, or - for standard input.
-    Left out, it is the one board attached. A .tflite model or an .npz is described too.
+    Left out, it is the one board attached. A model file, an .npz or an .npy is described too.
 
     \b
     Example:

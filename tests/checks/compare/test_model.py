@@ -6,7 +6,7 @@ import pytest
 from hostcam.checks.compare.model import AgainstModel
 from hostcam.decoding.options import DecodeOptions
 from hostcam.events import DamagedPass, Described
-from hostcam.models.tflite import read_model
+from hostcam.models.formats import read_model
 from tests.checks.compare import boards
 from tests.checks.compare.boards import FAULTS, MODELS, PHOTOS, compare, passes, picture, tensor
 from tests.support import shared

@@ -11,7 +11,7 @@ from hostcam.checks.compare.model import AgainstModel
 from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError, LimitError
 from hostcam.events import Pass
-from hostcam.models.tflite import read_model
+from hostcam.models.formats import read_model
 from tests.checks.compare.boards import evidence, tensor
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (1, 6, 8, 3), np.uint8)
@@ -63,7 +63,7 @@ def test_inputs_without_colours(shape):
 def test_models_that_cannot_be_compared(capfd):
     with pytest.raises(HostcamError, match="takes 2 inputs"):
         host((1, 4), "MAXIMUM", inputs=2)
-    with pytest.raises(HostcamError, match=r"LiteRT cannot run.*edgetpu"):
+    with pytest.raises(HostcamError, match=r"custom operator.*edgetpu"):
         host((1, 4), "CUSTOM")
     with pytest.raises(LimitError):
         host((1, 30_000, 30_000, 3))
