@@ -36,6 +36,7 @@ class Actions:
         self.prefer_video = False
         self.picture_only = False
         self.tensor_shown: int | None = None
+        self.numbers_only = False
         self.player = session.source(Player) if session.settings.options.speed else None
         self.prompt: Prompt | None = None
         self.page = 1  # how many console lines are in view
@@ -88,6 +89,10 @@ class Actions:
             self.player.toggle_pause()
         else:
             self.frozen = None if self.frozen else self._state.snapshot
+
+    def toggle_numbers(self) -> None:
+        self.numbers_only = self.tensor_shown is None or not self.numbers_only
+        self.tensor_shown = self.tensor_shown or 0
 
     def next_tensor(self) -> None:
         outputs = sum(spec.io == "out" for spec in self.snapshot.tensors)

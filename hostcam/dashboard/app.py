@@ -138,7 +138,8 @@ class Dashboard:
             paint(area, panels.settings, snapshot.controls)
         elif actions.tensor_shown is not None:
             whole = latest.tensors if latest else None
-            paint(area, tensor_view, whole, actions.tensor_shown, bool(self._screen.colours))
+            coloured = bool(self._screen.colours)
+            paint(area, tensor_view, whole, actions.tensor_shown, coloured, actions.numbers_only)
         else:
             found, time_ms = (frame.prediction, frame.inference_ms) if frame else (None, None)
             history, series = snapshot.history, snapshot.series

@@ -39,6 +39,7 @@ def bindings(do: Actions) -> list[Binding]:
         ]
     last = [
         Binding({"t": do.next_tensor}, "t", "Show each whole tensor in turn", "tensor"),
+        Binding({"n": do.toggle_numbers}, "n", "Show only that tensor's numbers"),
         Binding({"f": do.toggle_picture_only}, "f", "Fill the window with the picture", "full"),
         Binding({"v": do.toggle_video}, "v", "Show the video, or the model's input"),
         Binding(_pair("KEY_UP", "KEY_DOWN", do.scroll, 1), "↑ ↓", "Scroll the console"),

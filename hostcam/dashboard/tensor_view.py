@@ -15,10 +15,13 @@ from hostcam.tensors.spec import Array, Tensor, format_shape
 _INFERNO = cv2.applyColorMap(np.arange(8, 256, 16, dtype=np.uint8), cv2.COLORMAP_INFERNO)
 _HEAT = [f"rgb({red},{green},{blue})" for blue, green, red in _INFERNO.reshape(-1, 3)]
 _SHADES = " ░▒▓█"
-_LEAST_HEAT_ROWS, _MOST_NUMBER_ROWS = 2, 24
+_LEAST_HEAT_ROWS, _LEAST_NUMBER_ROWS = 4, 8
+_BEST_ROWS_SHARE = 3  # they get a third of the rows, or what the ranges leave
 
 
-def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> list[Line]:
+def tensor_view(
+    area: Area, latest: Pass | None, index: int, coloured: bool, numbers_only: bool
+) -> list[Line]:
     if latest is None or index >= len(latest.outputs):
         hint = "No whole tensors yet. `hostcam sketch` sends them."
         return [title("Tensor", area.width), line((hint, "dim"))]
@@ -27,6 +30,8 @@ def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> 
         (in_full,) = sections(tensor, area.width)
         if len(in_full) < area.height:
             return [_title(tensor, area.width), *map(line, in_full)]
+    if numbers_only:
+        return [_title(tensor, area.width), *_numbers(tensor, area.width, area.height - 1)]
     values = tensor.values
     finite = values[np.isfinite(values)].astype(float)
     rows = [_title(tensor, area.width)]
@@ -38,7 +43,8 @@ def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> 
     rows.append(line((_histogram((finite - low) / span, width), "cyan")))
     plane, meaning = _plane(np.nan_to_num(values, nan=low, posinf=high, neginf=low))
     rows.append(line((f"↑ histogram (log)  ↓ {meaning}", "dim")))
-    numbers = _numbers(tensor, area.width, area.height - len(rows) - _LEAST_HEAT_ROWS)
+    room = area.height - len(rows) - _LEAST_HEAT_ROWS
+    numbers = _numbers(tensor, area.width, room) if room >= _LEAST_NUMBER_ROWS else []
     height = max(1, area.height - len(rows) - len(numbers))
     if values.squeeze().ndim > 2:  # a map of the picture keeps its shape
         width = min(width, max(1, 2 * height * plane.shape[1] // plane.shape[0]))
@@ -48,16 +54,15 @@ def tensor_view(area: Area, latest: Pass | None, index: int, coloured: bool) -> 
 
 def _title(tensor: Tensor, width: int) -> Line:
     raw = ", raw" if tensor.spec.scale_unusable else ""
-    return title(tensor.spec.key, width, f"{format_shape(tensor.raw.shape)}{raw}; t for the next")
+    return title(
+        tensor.spec.key, width, f"{format_shape(tensor.raw.shape)}{raw}; t next, n numbers"
+    )
 
 
 def _numbers(tensor: Tensor, width: int, height: int) -> list[Line]:
-    """Each section gets an equal share of the rows, with its heading first."""
-    parts = sections(tensor, width)
-    share = min(height, _MOST_NUMBER_ROWS) // len(parts)
-    if share < 2:
-        return []
-    return [row for part in parts for row in (line((part[0], "dim")), *map(line, part[1:share]))]
+    first, *others = sections(tensor, width)
+    best = others[0][: max(height // _BEST_ROWS_SHARE, height - len(first))] if others else []
+    return list(map(line, first[: height - len(best)] + best))
 
 
 def _histogram(fractions: Array, width: int) -> str:

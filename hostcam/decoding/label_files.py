@@ -30,12 +30,13 @@ _COMMENT = r"//[^\n]*+|/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?|#[^\n]*+"
 _TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|\w++|\S")
 _ASSIGNED = re.compile(r"""[\w\])][ \t]{0,99}(?:=\s{0,99}[\[{(]|\{\s{0,99}")""")
 _PBTXT_ITEM = re.compile(r"^[ \t]*item[ \t]*:?\s{0,99}\{", re.MULTILINE)
+_MOST_TITLE_LINES = 8  # above the header of a spreadsheet
 _LONGEST_STRUCTURED = limits.MIB  # YAML is slow, and 21,843 ImageNet classes take 0.7 MB
 
 
 def parse_labels(text: str) -> Names:
     """By class number, and empty where the file has a gap. Raises ValueError with the cause."""
-    text = "\n".join(text.splitlines()).strip()
+    text = "\n".join(line for line in text.splitlines() if not line.startswith("```")).strip()
     try:
         readers = (_literal, _pbtxt, _yaml, _source_code, _table, _lines)
         names = next(found for read in readers if (found := read(text)) is not None)
@@ -80,6 +81,7 @@ def names_in(document: Any) -> Names:
 
 
 def _literal(text: str) -> Names | None:
+    text = re.sub(r"\A(?:(?:#|//).*\s*)+", "", text)
     if not re.match(r"""[\[{(]\s*+(?:["'\[{(]|\d+\s*+:)""", text):
         return None
     is_c = text.startswith("{") and ":" not in _TOKEN.findall(text)
@@ -156,18 +158,20 @@ def _yaml(text: str) -> Names | None:
 
 
 def _table(text: str) -> Names | None:
-    """CSV whose first line names its columns."""
-    first = text.partition("\n")[0]
-    delimiter = max(",;\t", key=first.count)
+    """CSV with a line that names its columns."""
+    lines = text.splitlines()
     try:
-        header = [_key(cell) for cell in next(csv.reader([first], delimiter=delimiter), [])]
-        if len(header) < 2 or not set(header) & set(_NAME_KEYS):
-            return None
-        header[0] = header[0] or "index"  # as pandas leaves it
-        rows = csv.reader(text.splitlines()[1:], delimiter=delimiter, skipinitialspace=True)
-        return names_in([dict(zip(header, row, strict=False)) for row in rows if any(row)])
+        for position, line in enumerate(lines[: 1 + _MOST_TITLE_LINES]):
+            delimiter = max(",;\t", key=line.count)
+            header = [_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            is_a_numbered_name = _NUMBERED.fullmatch(line.strip())  # as in "3,label"
+            if len(header) > 1 and set(header) & set(_NAME_KEYS) and not is_a_numbered_name:
+                body = (f"{row}\n" for row in lines[position + 1 :])
+                rows = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+                return names_in([dict(zip(header, row, strict=False)) for row in rows if any(row)])
     except csv.Error as error:
         raise ValueError(f"it is not valid CSV: {error}") from error
+    return None
 
 
 def _lines(text: str) -> Names:
@@ -185,11 +189,12 @@ def _numbered(pairs: Iterable[tuple[Any, str]]) -> Names:
     for number, name in pairs:
         if not _is_number(number):
             raise ValueError(f"{str(number)[:40]!r} is no class number")
-        if int(number) in names:
-            raise ValueError(f"two of its names have the number {int(number)}")
-        if int(number) >= limits.CLASSES:
-            raise ValueError(f"class {int(number):,} is past the limit of {limits.CLASSES:,}")
-        names[int(number)] = name
+        class_id = int(float(number))
+        if class_id in names:
+            raise ValueError(f"two of its names have the number {class_id}")
+        if class_id >= limits.CLASSES:
+            raise ValueError(f"class {class_id:,} is past the limit of {limits.CLASSES:,}")
+        names[class_id] = name
     return tuple(names.get(number, "") for number in range(max(names, default=-1) + 1))
 
 
@@ -214,7 +219,8 @@ def _key(word: str) -> str:
 
 def _is_number(value: Any) -> bool:
     return (
-        isinstance(value, str | int) and re.fullmatch(r"[0-9]{1,9}", str(value).strip()) is not None
+        type(value) in (str, int)
+        and re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value).strip()) is not None
     )
 
 

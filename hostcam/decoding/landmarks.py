@@ -39,6 +39,7 @@ _LARGEST_HEAT_MAP = 128  # at stride 4, a finer map is a segmenter's
 _COLD = 0.1  # nearly every cell of a heat map is below this
 _OVERHANG, _INSIDE_SHARE = 0.25, 0.7  # a face or a hand can reach past the edge
 _CORNER = 0.05  # where small numbers end up if they are taken for pixels
+_UNDECIDED, _DECIDED = 0.1, 0.005  # from 0 or 1. On 66 photos a presence was at most 0.08 from 0
 _CENTERFACE_CHANNELS = [1, 2, 2, 10]
 
 
@@ -179,12 +180,20 @@ def _hands(model: Model) -> Iterator[Reading]:
     output = vectors[0]
     if model.outputs:  # the others are in metres
         output = max(vectors, key=lambda index: float(np.median(abs(model.outputs[index].real()))))
-    # Exports put the presence beside the points, and which hand it is further off.
-    presence = min(singles, key=lambda index: (abs(index - output), -index))
+    presence = _presence(model, singles, output)
     is_logit = model.outputs and not from_0_to_1(model.outputs[presence])
     usual_input = _HAND_INPUT if len(vectors) == 2 else None
     activation: Activation = "sigmoid" if is_logit else "none"
     yield _points(model, "hand_landmarks", output, _HAND_POINTS, usual_input, presence, activation)
+
+
+def _presence(model: Model, singles: list[int], points: int) -> int:
+    """Exports put it beside the points. Unlike which hand it is, it is nearly always 0 or 1."""
+    nearest, *others = sorted(singles, key=lambda index: (abs(index - points), -index))
+    if not (model.outputs and others):
+        return nearest
+    doubts = [0.5 - abs(model.outputs[index].real().item() - 0.5) for index in (nearest, others[0])]
+    return others[0] if doubts[0] > _UNDECIDED and doubts[1] < _DECIDED else nearest
 
 
 def _points(

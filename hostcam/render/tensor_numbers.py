@@ -19,7 +19,7 @@ from hostcam.tensors.spec import Array, Tensor, format_shape
 _BEST_ROWS = 5
 _MOST_COLUMNS = 256  # that are listed
 _WIDTH = 80
-_NUMBER_WIDTH, _RANGE_WIDTH = 10, 26
+_NUMBER_WIDTH, _RANGE_WIDTH = 10, 21
 
 
 class Table(NamedTuple):
@@ -91,7 +91,7 @@ def _column_ranges(table: Table, width: int) -> list[str]:
         shown = f", the first {_MOST_COLUMNS}" if count > _MOST_COLUMNS else ""
         heading = f"Range of each column ({count:,} along axis {table.columns_axis}{shown})"
     cells = [
-        f"{column:>4}: {low:.3g} to {high:.3g}".ljust(_RANGE_WIDTH)
+        f"{column:>3}: {_short(low)} to {_short(high)} ".ljust(_RANGE_WIDTH)
         for column, (low, high) in enumerate(table.ranges[:_MOST_COLUMNS].tolist())
     ]
     step = max(1, width // _RANGE_WIDTH)
@@ -102,13 +102,18 @@ def _column_ranges(table: Table, width: int) -> list[str]:
 
 
 def _best_rows(table: Table, width: int) -> list[str]:
-    lines = [f"Best rows (of {len(table.rows):,}), their first values, and the peak"]
+    lines = [f"Best rows (of {len(table.rows):,}): first values, peak"]
     for row, column in table.best:
         peak = f"  [{column}] {table.rows[row, column]:.3g}"
         room = max(1, (width - 22) // (_NUMBER_WIDTH - 1))
         first = "".join(f"{value:>{_NUMBER_WIDTH - 1}.3g}" for value in table.rows[row, :room])
         lines.append(f"{row:>6}:{first}{peak}")
     return lines
+
+
+def _short(value: float) -> str:
+    """A score of 0.00002 says no more than 0 does."""
+    return f"{round(value, 3):.3g}" if abs(value) < 1 else f"{value:.4g}"
 
 
 def _numbers(values: Array) -> str:

@@ -183,6 +183,8 @@ def test_the_demo_shows_results_rates_and_the_tensor_view(start):
     terminal.expect("likely yolov8_detect", "balloon 0.", "sun 0.98", "passes/s NPU 21 ms")
     terminal.type("t")
     terminal.expect("mean", "histogram")
+    terminal.type("n")
+    terminal.expect("Range of each column", "6: 0 to 0.", "Best rows")
     terminal.type("cspeed=2.5" + ENTER)
     terminal.until(lambda: re.search(r"speed +2.5 ", terminal.text))
 

@@ -1,5 +1,7 @@
 """A reading has to earn its place from the values, and then keeps being checked."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -337,3 +339,11 @@ def test_a_cell_is_a_stride_wide_where_that_does_not_divide_the_input():
     maps[-2][3, 5, 1::8], maps[-1][3, 5, 0] = 30, 2  # a cell to each side
     (found,) = decode(floats(*maps), family="nanodet").prediction.detections
     assert np.multiply(found.box, 416) == pytest.approx(np.array([4.5, 2.5, 6.5, 4.5]) * 64)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(4))))
+def test_a_hand_in_any_order_of_its_outputs(order):
+    points = np.column_stack([np.linspace(56, 168, 21)] * 2 + [np.zeros(21)]).ravel()
+    outputs = [points, [0.999], [0.2], points / 2000]
+    found = decode(floats(*(outputs[index] for index in order))).prediction.keypoints
+    assert found[20] == pytest.approx((0.75, 0.75, 0.999))

@@ -33,6 +33,8 @@ FILES = {
     "c braces": '{"no", "teddy bear", "café, small"}',
     "csv": 'index,mid,display_name\n0,/m/1,no\n1,/m/2,teddy bear\n2,/m/3,"café, small"\n',
     "csv, semicolons": "Name;ID\nteddy bear;1\nno;0\ncafé, small;2\n;\n",
+    "csv of a spreadsheet": 'sep=,\nMy classes\n\n,id,name\n,0.0,no\n,1.0,teddy bear\n,2.0,"café, small"\n',
+    "pasted": f"```json\n// classes\n{json.dumps(NAMES)}\n```\n",
     "csv of pandas": ',label\n0,no\n1,teddy bear\n2,"café, small"\n',
     "pbtxt": "".join(
         f'item {{\n  name: "/m/{n}"\n  id: {n}\n  display_name: "{name}"\n'
@@ -70,6 +72,7 @@ def test_as_people_type_them(tmp_path, encoding, ending, form):
         ("3 d\n0 a\n", ("a", "", "", "d")),
         ("0\n1\n2\n", ("0", "1", "2")),
         ("30 km/h\n50 km/h\n", ("30 km/h", "50 km/h")),
+        ("0,tag\n1,label\n2,name\n", ("tag", "label", "name")),
         ("1 euro\nnote\n", ("1 euro", "note")),
         ("item { id: 1 name: 'a' }\nitem { id: 3 name: 'c' }", ("", "a", "", "c")),
         ("(\n)\n[\n=\n{\n", ("(", ")", "[", "=", "{")),
