@@ -4,6 +4,7 @@ from typing import Literal
 
 FindingCode = Literal[
     "board_crash",
+    "box_range",
     "coarse_scale",
     "constant",
     "decoder_error",

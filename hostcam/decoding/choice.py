@@ -75,7 +75,7 @@ def by_shapes(model: Model) -> Choice:
     if not alive:
         return Choice(note=notes.unknown(model))
     likeliest = [reading for reading in alive if reading.fit >= min(alive[0].fit, Fit.LIKELY)]
-    fault = alive[0].coarse_fault(model.specs)
+    fault = alive[0].coarse_fault(model)
     faults = (fault,) if fault else ()
     return Choice(_families(likeliest), notes.could_be(likeliest), alive[0], faults=faults)
 
@@ -96,7 +96,7 @@ def _allowed(model: Model) -> list[Reading]:
 def _judge(reading: Reading, model: Model, doubts: Doubts) -> _Judged:
     if _lacking_scale(reading, model):
         return _Judged(reading, OPEN)
-    verdict = reading.coarse_fault(model.specs) or reading.judge(model.outputs)
+    verdict = reading.coarse_fault(model) or reading.judge(model.outputs)
     return _Judged(reading, doubts.weigh(reading, verdict))
 
 
@@ -128,23 +128,17 @@ def _as_asked(model: Model, ranked: list[_Judged]) -> Choice:
 def _unaided(model: Model, ranked: list[_Judged]) -> Choice:
     alive = [judged for judged in ranked if judged.is_alive]
     if not alive:
-        reasons = (judged.verdict.reason for judged in ranked if judged.reading.fit > Fit.REMOTE)
-        far_fetched = [judged.reading for judged in ranked if judged.verdict == OPEN]
-        open_ones = tuple(each for each in far_fetched if each.task == "pose" and not each.obstacle)
-        reason = notes.MAY_YET_SHOW if open_ones else next(reasons, "")
-        return Choice(note=notes.unknown(model, reason), open_ones=open_ones)
+        return _none_fits(model, ranked)
     first, possible = alive[0], [judged.reading for judged in alive]
     equals = [judged for judged in alive if judged.rank == first.rank]
     best, *rivals = (judged.reading for judged in equals)
-    open_ones = tuple(reading for reading in possible if not reading.obstacle)
-    choice = Choice(_families(possible), best=best, open_ones=open_ones)
-    for reading, verdict in equals:
-        if reason := _lacking_scale(reading, model) or verdict.reason or reading.obstacle:
-            note = notes.hindered(reading, reason, possible[1:])
-            return replace(choice, note=note, faults=(verdict,) if verdict.code else ())
+    choice = Choice(_families(possible), best=best, open_ones=tuple(possible))
+    if all(_hindrance(judged, model) for judged in equals):
+        note = notes.hindered(best, _hindrance(first, model), possible[1:])
+        return replace(choice, note=note, faults=(first.verdict,) if first.verdict.code else ())
     if not (first.is_borne_out or best.fit >= Fit.LIKELY or best.fits_labels):
         return replace(choice, note=notes.unproven(possible))
-    if not all(_agree(best.decode(model.outputs), rival.decode(model.outputs)) for rival in rivals):
+    if not _give_one_result(equals, model):
         say = notes.ambiguous if first.is_borne_out else notes.unproven
         return replace(choice, note=say([best, *rivals]))
     return replace(
@@ -155,6 +149,32 @@ def _unaided(model: Model, ranked: list[_Judged]) -> Choice:
         is_borne_out=first.is_borne_out,
         has_rivals=bool(rivals),
     )
+
+
+def _none_fits(model: Model, ranked: list[_Judged]) -> Choice:
+    far_fetched = [judged.reading for judged in ranked if judged.verdict == OPEN]
+    if open_ones := tuple(reading for reading in far_fetched if reading.task == "pose"):
+        return Choice(note=notes.unknown(model, notes.MAY_YET_SHOW), open_ones=open_ones)
+    reasons = (judged.verdict.reason for judged in ranked if judged.reading.fit >= Fit.LIKELY)
+    return Choice(note=notes.unknown(model, next(reasons, "")))
+
+
+def _hindrance(judged: _Judged, model: Model) -> str:
+    reading, verdict = judged
+    return _lacking_scale(reading, model) or verdict.reason or reading.obstacle
+
+
+def _give_one_result(equals: list[_Judged], model: Model) -> bool:
+    """A rival that cannot decode is in agreement only while it finds nothing."""
+    best, *rivals = (judged.reading for judged in equals)
+    if _hindrance(equals[0], model):
+        return False
+    if not rivals or all(reading.finds_nothing(model.outputs) for reading in (best, *rivals)):
+        return True
+    if any(_hindrance(judged, model) for judged in equals):
+        return False
+    prediction = best.decode(model.outputs)
+    return all(_agree(prediction, rival.decode(model.outputs)) for rival in rivals)
 
 
 def _agree(first: Prediction, second: Prediction) -> bool:

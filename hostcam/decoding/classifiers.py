@@ -33,8 +33,9 @@ from hostcam.tensors.spec import Array
 _TOP = 5
 _IMAGENET, _IMAGENET_WITH_BACKGROUND = 1000, 1001
 _EMBEDDING_WIDTHS = (64, 128, 192, 256, 384, 512, 768, 1024, 1280, 1536, 2048)
-_BOX_VALUES = 4
-_OFF, _UNDECIDED = 0.1, (0.25, 0.75)  # of a multi-label score
+_OFF, _SURE = 0.05, 0.8  # of a score. Few coordinates lie this near to an edge
+_NEARLY_ONE = 0.01
+_MANY_CLASSES, _FLOOR_HEIGHT, _FLOOR_SHARE = 100, 0.01, 0.9  # an embedding is at most 0.6 zeros
 _LARGEST_LOGIT = 100  # real ones stay under 40, and pixels do not
 
 
@@ -61,11 +62,14 @@ def classifiers(model: Model) -> Iterator[Reading]:
     if not model.outputs:
         yield replace(as_they_are, fit=Fit.USUAL) if made_for_probabilities(spec) else as_they_are
     else:
-        yield as_they_are
+        part = model.outputs[position]
+        is_a_distribution = spec.size == 1 or sums_to_one(part[None])
+        independent = "The values do not sum to 1, so they are taken as independent scores."
+        yield as_they_are if is_a_distribution else replace(as_they_are, assumed=independent)
         activation: Activation = "softmax" if spec.size > 1 else "sigmoid"
         yield replace(
             as_they_are,
-            fit=Fit.REMOTE if _are_probabilities(model.outputs[position]) else fit,
+            fit=Fit.REMOTE if _are_probabilities(part) else fit,
             assumed=f"The values are no probabilities, so they get a {activation}.",
             activation=activation,
         )
@@ -87,12 +91,13 @@ class Classifier(Reading):
         part = outputs[self.output]
         values = part.real()
         if self.activation != "none":
-            if abs(values).max() > _LARGEST_LOGIT:
-                return ruled_out("The values are no scores of classes: they are too large.")
-            is_log_softmax = len(values) > 1 and abs(np.exp(values).sum() - 1) < 0.01
+            if abs(values).max() > _LARGEST_LOGIT or _lie_on_a_floor(values):
+                return ruled_out("The values are no scores of classes, and no logits of them.")
+            is_log_softmax = len(values) > 1 and abs(np.exp(values).sum() - 1) < _NEARLY_ONE
             return BORNE_OUT if is_log_softmax else OPEN
         if not _are_probabilities(part):
-            return ruled_out("The values are no probabilities.")
+            fault = score_faults.out_of_range([part]) if _lie_on_a_floor(values) else None
+            return fault or ruled_out("The values are no scores of classes.")
         if len(values) == 1:
             return OPEN
         if sums_to_one(part[None]):
@@ -137,12 +142,17 @@ def _are_probabilities(part: Part) -> bool:
     return sums_to_one(part[None]) or (from_0_to_1(part) and not has_room_for_logits)
 
 
+def _lie_on_a_floor(values: Array) -> bool:
+    """Nearly all of many probabilities are 0, whatever their scale. Logits are never so alike."""
+    on_the_floor = values - values.min() <= _FLOOR_HEIGHT * np.ptp(values)
+    return (
+        len(values) >= _MANY_CLASSES and np.ptp(values) > 0 and on_the_floor.mean() > _FLOOR_SHARE
+    )
+
+
 def _judge_independent_scores(values: Array) -> Verdict:
     """With a sigmoid for each class, most are off. Coordinates lie all over the range."""
-    length = np.linalg.norm(values)
-    if len(values) >= min(_EMBEDDING_WIDTHS) and abs(length - 1) < 0.02 and values.max() < 0.5:
+    has_length_1 = abs(np.linalg.norm(values) - 1) < _NEARLY_ONE
+    if has_length_1 and values.max() < _SURE:
         return Verdict(Standing.OPEN, "The values have a length of 1, as an embedding's do.")
-    undecided = ((values > _UNDECIDED[0]) & (values < _UNDECIDED[1])).mean()
-    are_scores = (values < _OFF).mean() >= 1 / 3 and undecided <= 1 / 3
-    could_be_a_box = len(values) == _BOX_VALUES and (values[2:] > _OFF).all()
-    return BORNE_OUT if are_scores and values.any() and not could_be_a_box else OPEN
+    return BORNE_OUT if values.any() and (values < _OFF).mean() > 0.5 else OPEN

@@ -93,6 +93,8 @@ def _checked(returned: object, options: DecodeOptions) -> Prediction:
         prediction = replace(prediction, keypoints=_keypoints(returned.keypoints, 1.0))
     if returned.class_map is not None:
         class_map = _plane(returned.class_map, np.uint8)
+        if not np.array_equal(class_map, returned.class_map):
+            raise ValueError("a class_map holds whole numbers from 0 to 255")
         prediction = replace(
             prediction, class_map=class_map, classes=coverage(class_map, options.name)
         )
@@ -115,6 +117,8 @@ def _filtered(found: list[Detection], options: DecodeOptions) -> tuple[Detection
 
 def _named(entry: Score | Detection, options: DecodeOptions) -> tuple[int | None, str, float]:
     class_id = None if entry.class_id is None else int(entry.class_id)
+    if class_id is not None and class_id < 0:
+        raise ValueError(f"{class_id} is no class number")
     label = str(entry.label) or ("" if class_id is None else options.name(class_id))
     return class_id, label, _finite([entry.score])[0]
 
@@ -124,7 +128,7 @@ def _detection(found: Detection, options: DecodeOptions) -> Detection:
     if found.box is None:
         raise ValueError("a Detection needs a box")
     box = _finite(found.box)
-    if len(box) != 4 or max(box) > _LARGEST_FRACTION or box[0] > box[2] or box[1] > box[3]:
+    if len(box) != 4 or not _are_fractions(box) or box[0] > box[2] or box[1] > box[3]:
         raise ValueError(
             f"a box is left, top, right and bottom as fractions from 0 to 1, not {box}"
         )
@@ -141,7 +145,13 @@ def _detection(found: Detection, options: DecodeOptions) -> Detection:
 
 def _keypoints(points: Sequence[Sequence[float]], score: float) -> tuple[Keypoint, ...]:
     """A point that has only x and y gets `score`."""
+    if not _are_fractions([number for point in points for number in point[:2]]):
+        raise ValueError("keypoints are x and y as fractions from 0 to 1")
     return triples([[*map(float, point), score][: max(len(point), 3)] for point in points])
+
+
+def _are_fractions(numbers: Sequence[float]) -> bool:
+    return not any(abs(number) > _LARGEST_FRACTION for number in numbers)
 
 
 def _plane(values: Any, dtype: type[np.generic]) -> Array:

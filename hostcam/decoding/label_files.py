@@ -16,11 +16,22 @@ from hostcam import limits
 
 Names = tuple[str, ...]
 
-_NAME_KEYS = ("display_name", "name", "label", "class_name", "class", "category")  # best first
-_NUMBER_KEYS = ("id", "index", "class_id", "label_id", "idx")
+_NAME_KEYS = (
+    "displayname",
+    "name",
+    "label",
+    "classname",
+    "labelname",
+    "class",
+    "category",
+)  # best first
+_NUMBER_KEYS = ("id", "index", "classid", "labelid", "idx")
 _LIST_KEYS = ("names", "labels", "classes", "class_names", "categories", "id2label", "label_list")
 
 _NUMBERED = re.compile(r"(\d{1,9})(?:\s*[:,]|[.)]?\s)\s*(.*)")
+_NUMBER_LAST = re.compile(r"(.*[^\s:,])[\s:,]+(\d{1,9})")
+_REMARK = re.compile(r"# \S")
+_DARKNET_NAMES = re.compile(r"^names ?= ?(\S+\.(?:names|txt))$", re.MULTILINE)
 _QUOTED = re.compile(r"""(["'])(.*)\1,?""")
 _SYNSET = re.compile(r"n\d{8}")
 _YAML_LIST = re.compile(rf"^(?:{'|'.join(_LIST_KEYS)})[ \t]*:(?:\s|$)", re.MULTILINE)
@@ -175,13 +186,22 @@ def _table(text: str) -> Names | None:
 
 
 def _lines(text: str) -> Names:
-    """One name a line, or a number and a name on every line."""
-    lines = [line for line in map(str.strip, text.splitlines()) if line]
-    numbered = [found for line in lines if (found := _NUMBERED.fullmatch(line))]
-    # "30 km/h" and "50 km/h" are names: a numbering starts at 0 or 1.
-    if not lines or len(numbered) < len(lines) or min(int(found[1]) for found in numbered) > 1:
-        return tuple(map(_unquoted, lines))
-    return _numbered((found[1], _unquoted(found[2])) for found in numbered)
+    """One name a line, with a number before or after each or none. Or all on one line."""
+    lines = [line for line in map(str.strip, text.splitlines()) if line and not _REMARK.match(line)]
+    if settings := _DARKNET_NAMES.search(text):
+        raise ValueError(f"it holds Darknet's settings, and the names are in {settings[1]}")
+    if len(lines) == 1 and not _NUMBERED.fullmatch(lines[0]):
+        lines = [name.strip() for name in lines[0].split(",")]
+    # "30 km/h" and "50 km/h" are names: a numbering starts at 0 or 1. It may have a heading.
+    for body in (lines, lines[1:] if lines[2:] and re.search("[,;\t]", lines[0]) else []):
+        numbered = [found for line in body if (found := _NUMBERED.fullmatch(line))]
+        if body and len(numbered) == len(body) and min(int(found[1]) for found in numbered) <= 1:
+            return _numbered((found[1], _unquoted(found[2])) for found in numbered)
+    # "zone 0" and "zone 1" are names too, which without their numbers would be the same.
+    numbers = {found[1]: int(found[2]) for found in map(_NUMBER_LAST.fullmatch, lines) if found}
+    if len(lines) > 1 and sorted(numbers.values()) == list(range(len(lines))):
+        return _numbered((number, _unquoted(name)) for name, number in numbers.items())
+    return tuple(map(_unquoted, lines))
 
 
 def _numbered(pairs: Iterable[tuple[Any, str]]) -> Names:
@@ -210,11 +230,12 @@ def _name(entry: Any) -> str:
 
 def _pick(entry: dict[Any, Any], keys: tuple[str, ...]) -> Any:
     by_key = {_key(str(key)): value for key, value in entry.items()}
-    return next((by_key[key] for key in keys if key in by_key), None)
+    return next((by_key[key] for key in map(_key, keys) if key in by_key), None)
 
 
 def _key(word: str) -> str:
-    return word.strip().lower().replace(" ", "_")
+    """DisplayName, "Display name" and display_name are one key."""
+    return re.sub("[ _]", "", word.strip().lower())
 
 
 def _is_number(value: Any) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 _NO_CLASS = re.compile(r"_*(background|bg|none|unlabell?ed|dummy|n/a|\?+|)_*", re.IGNORECASE)
+_HEADING = re.compile(r"(class[ _]?)?(names?|labels?|class(es)?)", re.IGNORECASE)
 
 
 def line_up(labels: tuple[str, ...], classes: int, has_background: bool) -> tuple[str, ...]:
@@ -12,7 +13,8 @@ def line_up(labels: tuple[str, ...], classes: int, has_background: bool) -> tupl
     """
     if len(labels) == classes or not labels:
         return labels
-    if len(labels) == classes + 1 and _NO_CLASS.fullmatch(labels[0]):
+    starts_with_no_class = _NO_CLASS.fullmatch(labels[0]) or _HEADING.fullmatch(labels[0])
+    if len(labels) == classes + 1 and starts_with_no_class:
         return labels[1:]
     if len(labels) == classes - 1 and has_background and not _NO_CLASS.fullmatch(labels[0]):
         return ("background", *labels)

@@ -166,9 +166,21 @@ def _faces(model: Model) -> Iterator[Reading]:
     for count, usual_input in _FACE_INPUTS.items():
         if sizes[output] in (2 * count, 3 * count) and len(singles) == len(sizes) - 1 <= 2:
             presence = singles[0] if singles else None
-            is_logit = presence is not None and not made_for_probabilities(model.specs[presence])
+            is_logit = presence is not None and not _is_a_probability(model, presence)
             activation: Activation = "sigmoid" if is_logit else "none"
             yield _points(model, "face_landmarks", output, count, usual_input, presence, activation)
+
+
+def _is_a_probability(model: Model, output: int) -> bool:
+    """MediaPipe's face gives a logit, which is hardly ever just above 0 or just below 1."""
+    if made_for_probabilities(model.specs[output]) or not model.outputs:
+        return made_for_probabilities(model.specs[output])
+    return 0 <= _doubt(model.outputs[output]) < _UNDECIDED
+
+
+def _doubt(single: Part) -> float:
+    """How far it is from 0 or 1. Outside that range, this is negative."""
+    return float(0.5 - abs(single.real().item() - 0.5))
 
 
 def _hands(model: Model) -> Iterator[Reading]:
@@ -192,7 +204,7 @@ def _presence(model: Model, singles: list[int], points: int) -> int:
     nearest, *others = sorted(singles, key=lambda index: (abs(index - points), -index))
     if not (model.outputs and others):
         return nearest
-    doubts = [0.5 - abs(model.outputs[index].real().item() - 0.5) for index in (nearest, others[0])]
+    doubts = [_doubt(model.outputs[index]) for index in (nearest, others[0])]
     return others[0] if doubts[0] > _UNDECIDED and doubts[1] < _DECIDED else nearest
 
 

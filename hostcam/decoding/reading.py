@@ -74,7 +74,8 @@ class Reading(ABC):
     classes: int = 0  # how many names it takes
     has_background: bool = False  # as its class 0
     task: Task | None = None
-    assumed: str = ""  # what neither shapes nor values settle, and the option that does
+    # What neither shapes nor values settle, and the option that does.
+    assumed: str = field(default="", compare=False)
     obstacle: str = ""  # why it cannot decode, whatever the values are
     needs_scale: bool = True
 
@@ -85,9 +86,13 @@ class Reading(ABC):
     @abstractmethod
     def decode(self, outputs: Outputs) -> Prediction: ...
 
-    def coarse_fault(self, specs: Sequence[TensorSpec]) -> Verdict | None:
+    def coarse_fault(self, model: Model) -> Verdict | None:
         """If the description alone shows that the scores are rounded away."""
         return None
+
+    def finds_nothing(self, outputs: Outputs) -> bool:
+        """Only a detector can."""
+        return False
 
     def scores(self, outputs: Outputs) -> list[Part]:
         """The parts that hold scores or their logits, where others hold coordinates."""

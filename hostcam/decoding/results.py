@@ -125,7 +125,7 @@ class Decoding:
             return True
         if self._vain_trials >= _MOST_VAIN_TRIALS:
             return False
-        is_due = any(_finds_something(reading, outputs) for reading in self.choice.open_ones)
+        is_due = not all(reading.finds_nothing(outputs) for reading in self.choice.open_ones)
         if is_due:
             self._vain_trials += 1
         return is_due
@@ -139,24 +139,21 @@ class Decoding:
         sole = choice.best if choice.is_usable and not choice.has_rivals else None
         if sole is None or sole != earlier.best:
             self._unchallenged_passes = 0
-        if sole and is_written(model.outputs) and _finds_something(sole, model.outputs):
+        if sole and is_written(model.outputs) and not sole.finds_nothing(model.outputs):
             self._unchallenged_passes += 1
         has_lasted = self._unchallenged_passes >= _UNCHALLENGED_PASSES
         self.is_settled = sole is not None and (choice.is_borne_out or has_lasted)
 
     def _decode(self, reading: Reading, outputs: Outputs) -> None:
-        """Scores that are no scores give no result, unless the user has asked for the family."""
-        probabilities = reading.probabilities(outputs)
-        fault = score_faults.double_sigmoid(probabilities) or score_faults.out_of_range(
-            probabilities
+        """A pass with a fault gives no result, unless the user has asked for the family."""
+        prediction, probabilities = reading.decode(outputs), reading.probabilities(outputs)
+        fault = (
+            score_faults.double_sigmoid(probabilities)
+            or score_faults.out_of_range(probabilities)
+            or score_faults.boxes_outside(prediction)
         )
         self.faults = (*self.choice.faults, fault) if fault else self.choice.faults
-        if self._options.family or not fault:
-            self.prediction = reading.decode(outputs)
-
-
-def _finds_something(reading: Reading, outputs: Outputs) -> bool:
-    return reading.decode(outputs).detections != ()
+        self.prediction = prediction if self._options.family or not fault else None
 
 
 def statistics(tensor: Tensor) -> events.TensorStatistics:

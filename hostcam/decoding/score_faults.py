@@ -7,12 +7,14 @@ import numpy as np
 from hostcam.decoding.activations import from_0_to_1
 from hostcam.decoding.part import Part
 from hostcam.decoding.reading import Standing, Verdict
+from hostcam.predictions import Prediction
 from hostcam.tensors.spec import TensorSpec
 
 _COARSEST_STEP = 0.08  # real models that work reach 0.025
 # Logits reach about as far below zero as above. Boxes in pixels go a tenth as far.
 _NEGATIVE_SHARE_OF_LOGITS = 0.25
 _SIGMOID_OF_0, _SIGMOID_OF_1 = 0.5, 0.7311
+_NEARLY_ZERO, _LARGEST_GAIN = -0.03, 10
 _ROUNDING = 0.005
 _FEWEST_FOR_A_BAND = 5  # fewer scores can all lie in that band by chance
 
@@ -41,6 +43,26 @@ def out_of_range(probabilities: Sequence[Part]) -> Verdict | None:
     return Verdict(Standing.FLAWED, text, "score_range")
 
 
+def are_misscaled(probabilities: Sequence[Part]) -> bool:
+    """Whether a wrong scale could explain them. Others are no probabilities at all."""
+    ends = [(*part.extremes(), part.step) for part in probabilities]
+    return all(
+        low > _NEARLY_ZERO - step and high < _LARGEST_GAIN + step for low, high, step in ends
+    )
+
+
+def boxes_outside(prediction: Prediction) -> Verdict | None:
+    """Once they are clipped, nothing is left of such boxes."""
+    boxes = [found.box for found in prediction.detections or () if found.box]
+    if not boxes or not all(left == 1 or top == 1 for left, top, _, _ in boxes):
+        return None
+    text = (
+        "Every box lies outside the picture. The output's scale or unit has changed since the "
+        "family was settled: reset the board, and check that nothing writes over the output."
+    )
+    return Verdict(Standing.FLAWED, text, "box_range")
+
+
 def coarse_fault(spec: TensorSpec) -> Verdict | None:
     """For an output that holds both boxes and scores. It takes only the description."""
     span = spec.real_range
@@ -50,7 +72,8 @@ def coarse_fault(spec: TensorSpec) -> Verdict | None:
         return None
     text = (
         f"The scores in {spec.key} move in steps of {spec.scale:.3g}, too coarse for "
-        "probabilities: most will round to zero. They share one scale with larger numbers, such as "
+        "probabilities: most will round to zero, unless they are percentages. They "
+        "share one scale with larger numbers, such as "
         "boxes in pixels or class numbers. Export with normalised boxes, with the scores as their "
         "own output, or cut at the last convolutions."
     )

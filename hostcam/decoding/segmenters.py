@@ -32,7 +32,10 @@ _PICTURE_CHANNELS = 4
 _IN_REGIONS = 0.85
 # The squared difference of neighbours, over the variance: up to 0.5 in real masks, and 2 in noise.
 _SMOOTH = 0.7
+_NEGLIGIBLE = 0.02  # of the whole variance
+_CLEAR_LEAD = 0.75  # of the best logit over the next, typically. Real segmenters have 3 or more
 _EMPTY_MASK = 0.001  # a mean below this leaves only specks, which are not smooth
+_COMPETING = 0.3  # for each rival of a class
 _SMALLEST_LOGIT_RANGE = 1.5  # a picture from -1 to 1 stays within this, and logits do not
 
 
@@ -143,9 +146,8 @@ class ValueMap(Reading):
         if _judge_class_numbers(whole) == BORNE_OUT:
             return ruled_out("The map holds class numbers.")
         values = np.nan_to_num(whole.real()[..., 0])
-        roughness = max((np.diff(values, axis=axis) ** 2).mean() for axis in (0, 1))
         is_empty_mask = values.min() >= 0 and values.mean() < _EMPTY_MASK and values.max() < 0.5
-        if roughness > _SMOOTH * values.var() and not is_empty_mask:
+        if not (is_empty_mask or (_is_smooth_along(values, 0) and _is_smooth_along(values, 1))):
             return ruled_out("The output is no map of the picture: neighbouring values are unlike.")
         return OPEN
 
@@ -207,14 +209,25 @@ def _judge_class_numbers(cells: Part) -> Verdict:
 
 def _could_be_logits(patch: Part) -> bool:
     """The colours of a picture rise and fall together. Where one class rises, the others fall."""
-    if patch.raw.shape[-1] > _PICTURE_CHANNELS:
-        return True
     values = _as_rows(patch).real()
+    second, best = np.sort(values, axis=1)[:, -2:].T
+    if not np.median(best - second) > _CLEAR_LEAD:
+        return False
+    if values.shape[1] > _PICTURE_CHANNELS:
+        return True
     is_bare = patch.spec.scale is None and not patch.spec.is_float
     has_range = is_bare or values.min() < -_SMALLEST_LOGIT_RANGE
     # Channels that have nothing to do with each other leave 1 / their number in their mean.
     together = values.mean(axis=1).var() * values.shape[1]
-    return bool(has_range and together <= 0.75 * values.var(axis=0).mean())
+    return bool(
+        has_range and together <= _COMPETING * (values.shape[1] - 1) * values.var(axis=0).mean()
+    )
+
+
+def _is_smooth_along(values: Array, axis: int) -> bool:
+    """Against the variance along that axis alone: the columns of a table differ in any case."""
+    variance = max(values.var(axis=axis).mean(), _NEGLIGIBLE * values.var())
+    return bool((np.diff(values, axis=axis) ** 2).mean() <= _SMOOTH * variance)
 
 
 def _alike_share(classes: Array) -> float:

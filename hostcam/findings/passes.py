@@ -21,6 +21,7 @@ from hostcam.tensors.spec import Array, Tensor, TensorSpec
 _FEWEST_FOR_A_RUN = 256  # in a smaller tensor, a quarter can be alike by chance
 _PROBES = 128  # spread over a tensor, so that most are cleared without a full search
 _SATURATED_SHARE, _FEWEST_SATURATED = 0.05, 8  # real models reach 0.3% on bright photos
+_ODD_SCORES = ("double_sigmoid", "score_range")
 _FULL_PASSES = 5  # a crowd can fill the list for a moment
 
 _FROZEN = (
@@ -88,9 +89,11 @@ class PassFindings:
     def _of_pass(self, whole: Pass) -> Iterator[Finding]:
         reading = self._decoding.choice.best
         steady = reading.steady_outputs if reading else set()
+        # Such scores rest at another value than 0.
+        has_odd_scores = any(fault.code in _ODD_SCORES for fault in self._decoding.faults)
         for tensor in whole.outputs:
             for code, look in _TENSOR_CHECKS.items():
-                if code == "constant" and tensor.spec.index in steady:
+                if code == "constant" and (tensor.spec.index in steady or has_odd_scores):
                     continue
                 if (code, tensor.spec) not in self._once and (text := look(tensor)):
                     yield from self._once.report(whole.t, code, tensor.spec, text)
@@ -121,7 +124,8 @@ def _constant(tensor: Tensor) -> str:
         if 4 * len(list(hits)) < _PROBES or value in _resting_values(spec):
             continue
         start, length = _longest_run(flat == value)
-        if 4 * length >= flat.size and not _is_certainty(tensor, start, length):
+        is_the_floor = spec.is_float and value == flat.min() and length < flat.size
+        if 4 * length >= flat.size and not (is_the_floor or _is_certainty(tensor, start, length)):
             return (
                 f"{spec.key} holds the raw value {value:g} in {length:,} of its {flat.size:,} "
                 f"elements in a row, from element {start:,}. That part was likely never written: "
@@ -171,8 +175,9 @@ def _saturated(tensor: Tensor) -> str:
         return ""
     return (
         f"{clipped / spec.size:.0%} of {spec.key} is at the end of its range ({span[0]:.4g} to "
-        f"{span[1]:.4g}), so those values are cut off. The input is likely scaled differently from "
-        "the calibration pictures: check the preprocessing, or quantise with pictures like these."
+        f"{span[1]:.4g}), so those values are cut off. Unless the model always does that, the "
+        "input is likely scaled differently from the calibration pictures: check the "
+        "preprocessing, or quantise with pictures like these."
     )
 
 

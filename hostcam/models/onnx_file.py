@@ -127,16 +127,18 @@ def _sides(value: Any) -> Shape:
 
 
 def _input_shape(path: Path, value: Any, size: Size | None) -> Shape:
-    batch, *sides = _sides(value) or (1,)
-    open_sides = [index for index, side in enumerate(sides) if side <= 0]
-    if len(sides) == 3 and open_sides and size:
+    shape = _sides(value) or (1,)
+    has_no_batch = len(shape) == 3 and 3 in (shape[0], shape[2]) and shape[1] <= 0
+    batch, sides = ([], list(shape)) if has_no_batch else ([shape[0]], list(shape[1:]))
+    is_open_picture = len(sides) == 3 and min(sides) <= 0
+    if is_open_picture and size:
         is_planar = sides[0] in (1, 3) or sides[2] not in (1, 3)
         channels = max(sides[0 if is_planar else 2], 0) or 3
         sides = [channels, *size[::-1]] if is_planar else [*size[::-1], channels]
-    elif len(sides) == 3 and open_sides:
+    elif is_open_picture:
         hint = "Give the size that the board uses with --input-size WxH."
         raise UsageError(f"{path} takes pictures of any size.", hint)
-    return tuple(max(side, 1) for side in (batch, *sides))
+    return tuple(max(side, 1) for side in (*batch, *sides))
 
 
 def _spec(path: Path, io: Io, index: int, value: Any, shape: Shape) -> TensorSpec:

@@ -96,7 +96,7 @@ def _is_one_pass(path: Path, settings: Settings) -> bool:
     chosen = settings.options.arrays or ()
     first = next(read_npz(path, chosen)).outputs
     # A row of a detector's table can pass for independent scores, but not for a distribution.
-    if first[0].raw.ndim > 2 and can_be_decoded(first):
+    if max(tensor.raw.ndim for tensor in first) > 2 and can_be_decoded(first):
         return False
     whole = next(read_npz(path, chosen, one_pass=True)).outputs
     return not sums_to_one(Part.of(whole[0])) and can_be_decoded(whole)

@@ -16,6 +16,7 @@ _OUTPUT = re.compile(r"out(0|[1-9]\d{0,8})")
 _SERIES = re.compile(r"(\D*?)[_:]?(\d{0,9})")  # arr_0, output1, Identity and Identity_1
 _NO_OUTPUT = re.compile(r"(in|inputs?|images?|img|scales?|zero_points?|zp)[_:]?\d*", re.IGNORECASE)
 _MOST_LISTED = 20
+_FEWEST_ROWS = 10  # of the shortest usual list of boxes
 
 
 class SavedPass(NamedTuple):
@@ -33,25 +34,21 @@ def read_npz(path: Path, chosen: Sequence[str] = (), one_pass: bool = False) -> 
         names = _output_names(arrays, path, chosen)
         if len(names) > limits.TENSORS:
             raise LimitError(f"{path} has more than the limit of {limits.TENSORS} tensors.")
-        if not _is_an_export(arrays):
-            firsts = {_passes(arrays.open(name).shape) for name in names}
-            one_pass = one_pass or len(firsts) > 1
-        stacks = [_Stack(arrays, name, "out", index, one_pass) for index, name in enumerate(names)]
-        sent = _Stack(arrays, "in0", "in", 0, one_pass) if "in0" in arrays.names else None
+        shapes = [arrays.open(name).shape for name in names]
+        passes = 1 if one_pass else _passes(shapes, _is_an_export(arrays))
+        stacks = [_Stack(arrays, name, "out", index, passes) for index, name in enumerate(names)]
         # Where only some passes came with their input, in0_rows says which.
-        rows = set(arrays.numbers("in0_rows", 8 * limits.PASSES)) if sent else set()
-        if sent and rows and len(rows) != sent.passes:
-            raise ValueError("its in0_rows does not match its in0")
-        stacks += [sent] if sent and not rows else []
-        if len({stack.passes for stack in stacks}) > 1:
-            counts = ", ".join(f"{stack.name} {stack.passes:,}" for stack in stacks)
-            raise ValueError(f"its first axes give different numbers of passes ({counts})")
+        rows = set(arrays.numbers("in0_rows", 8 * limits.PASSES))
+        sent = (
+            _Stack(arrays, "in0", "in", 0, len(rows) or passes) if "in0" in arrays.names else None
+        )
+        stacks += [sent] if sent else []
         held = sum(stack.held_bytes for stack in stacks)
         refuse_bytes(f"A pass of {path}", held, limits.PASS_BYTES)
         view = _view(arrays.numbers("view"))
         inputs = sent.tensors() if sent else iter(())
-        passes = zip(*(stack.tensors() for stack in stacks[: len(names)]), strict=True)
-        for row, outputs in enumerate(passes):
+        every = zip(*(stack.tensors() for stack in stacks[: len(names)]), strict=True)
+        for row, outputs in enumerate(every):
             yield SavedPass(outputs, next(inputs, None) if not rows or row in rows else None, view)
 
 
@@ -60,17 +57,28 @@ def could_be_one_pass(path: Path, chosen: Sequence[str]) -> bool:
     with open_arrays(path) as arrays:
         outputs = [arrays.open(name) for name in _output_names(arrays, path, chosen)]
         is_small = sum(npy.nbytes for npy in outputs) <= limits.TENSOR_BYTES
-        lacks_batch = all(len(npy.shape) in (2, 3) and npy.shape[0] > 1 for npy in outputs)
-        return is_small and lacks_batch and not _is_an_export(arrays)
+        lacks_batch = all(len(npy.shape) in (1, 2, 3) and npy.shape[0] > 1 for npy in outputs)
+        has_a_table = any(_could_be_a_table_or_a_map(npy.shape) for npy in outputs)
+        is_ambiguous = len({npy.shape[:1] for npy in outputs}) == 1
+        return (
+            is_small and lacks_batch and has_a_table and is_ambiguous and not _is_an_export(arrays)
+        )
+
+
+def _could_be_a_table_or_a_map(shape: Shape) -> bool:
+    return math.prod(shape[1:]) > 1 and (len(shape) > 2 or shape[0] >= _FEWEST_ROWS)
 
 
 def _is_an_export(arrays: Arrays) -> bool:
     return "t" in arrays.names
 
 
-def _passes(shape: Shape) -> int:
-    """A bare vector has no batch axis for passes to take the place of."""
-    return shape[0] if len(shape) > 1 else 1
+def _passes(shapes: list[Shape], is_an_export: bool) -> int:
+    """Bare vectors have no batch axis for passes to take the place of."""
+    firsts = [(*shape, 1)[0] for shape in shapes]
+    if len(set(firsts)) > 1 and is_an_export:
+        raise ValueError(f"its first axes give different numbers of passes ({firsts})")
+    return firsts[0] if len(set(firsts)) == 1 and max(map(len, shapes)) > 1 else 1
 
 
 def _output_names(arrays: Arrays, path: Path, chosen: Sequence[str]) -> list[str]:
@@ -123,13 +131,15 @@ def _view(numbers: list[Any]) -> View | None:
 class _Stack:
     """One tensor of every pass."""
 
-    def __init__(self, arrays: Arrays, name: str, side: Io, index: int, one_pass: bool) -> None:
+    def __init__(self, arrays: Arrays, name: str, side: Io, index: int, passes: int) -> None:
         self._arrays = arrays
         self.name = name
         self._npy = npy = arrays.open(name)
-        self.passes = 1 if one_pass else _passes(npy.shape)
-        has_batch = len(npy.shape) > 1 and npy.shape[0] == self.passes
-        shape = (1, *npy.shape[1:]) if has_batch else (1, *npy.shape)
+        self.passes = passes
+        has_batch = npy.shape[:1] == (passes,) and (passes > 1 or len(npy.shape) > 1)
+        if passes > 1 and not has_batch:
+            raise ValueError(f"its {name} does not have {passes:,} passes along its first axis")
+        shape = (1, *(npy.shape[1:] or (1,))) if has_batch else (1, *npy.shape)
         if not npy.nbytes:
             raise ValueError(f"{name} is empty")
         if self.passes > limits.PASSES:

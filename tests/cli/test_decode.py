@@ -271,3 +271,16 @@ def test_a_mask_or_a_depth_map_is_drawn_on_the_picture(low, high, is_left_bare):
     assert of_type(found, "result", "map") == [pytest.approx(wanted)]
     left, right = cv2.imread("out.png")[240, [10, 790]]
     assert right[1] > 150 > left[1] and left.any() != is_left_bare
+
+
+def test_passes_of_single_values_stay_passes():
+    np.savez("one.npz", out0=np.float32([[0.01], [0.02], [0.98], [0.01]]))
+    assert len(of_type(events("decode", "one.npz"), "result")) == 4
+    found = np.tile(np.float32([0.1, 0.2, 0.6, 0.7]), (3, 10, 1))
+    others = np.zeros((3, 10)), np.tile(np.linspace(0.9, 0.1, 10), (3, 1)), np.float32([1, 2, 3])
+    np.savez("four.npz", found, *others)
+    assert list(map(len, of_type(events("decode", "four.npz"), "result", "detections"))) == [
+        1,
+        2,
+        3,
+    ]

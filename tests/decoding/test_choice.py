@@ -165,6 +165,7 @@ def test_a_value_that_once_left_0_to_1_is_no_probability():
         [-21.5, 4.0, 2.2],  # head angles
         [0.31, 0.45, 0.52],
         [0.02, 0.05, 0.95, 0.9],  # a box
+        [0.04, 0.03, 0.95, 0.04, 0.93, 0.95, 0.02, 0.9],  # the corners of a page
         NOISE.uniform(0.1, 0.9, 136),  # landmarks
         NOISE.normal(0, 1, 128),
         (lambda vector: vector / np.linalg.norm(vector))(NOISE.normal(0, 1, 512).clip(0)),
@@ -182,7 +183,7 @@ def test_arbitrary_numbers_are_no_classifier(values):
         (np.log([0.1, 0.7, 0.2]), {}, 0.7),
         (np.log([1, 7, 2]), {"labels": ("a", "b", "c")}, 0.7),
         (np.log([1, 7, 2]), {"task": "classify"}, 0.7),
-        (np.log([1] + [999] + [1] * 998) + 3, {}, 0.5),
+        (np.log([1, 999, *np.linspace(0.1, 1.9, 998)]) + 3, {}, 0.5),
     ],
 )
 def test_scores_of_classes(values, options, best):
@@ -347,3 +348,81 @@ def test_a_hand_in_any_order_of_its_outputs(order):
     outputs = [points, [0.999], [0.2], points / 2000]
     found = decode(floats(*(outputs[index] for index in order))).prediction.keypoints
     assert found[20] == pytest.approx((0.75, 0.75, 0.999))
+
+
+def listed(*columns, rows=300):
+    """One box, of class 16, in an order of columns."""
+    values = {"picture": [0], "box": OBJECTS[0][2], "score": [0.9], "class": [16]}
+    row = np.concatenate([values[column] for column in columns])
+    return np.vstack([row, np.zeros((rows - 1, len(row)))])
+
+
+@pytest.mark.parametrize(
+    "order", ["picture box class score", "class score box", "picture class score box"]
+)
+def test_lists_in_other_makers_orders(order):
+    assert boxes(decode(floats(listed(*order.split())))) == WANTED[:1]
+
+
+def test_who_made_a_list_tells_whether_x_or_y_comes_first():
+    parts = floats(*(listed(column, rows=25) for column in ("box", "score", "class")))
+    assert "whether x or y comes first" in refusal(parts)
+    assert boxes(decode([*parts, tensor(np.int32([[1]]), index=3)])) == WANTED[:1]
+    as_tflite = decode([*parts, tensor(np.float32([[1]]), index=3)])
+    assert boxes(as_tflite) == [pytest.approx((16, 0.2, 0.1, 0.6, 0.5))]
+
+
+def test_a_score_and_a_class_number_for_every_cell():
+    table = heads.table(heads.corners)
+    joined = np.column_stack([table[:, :4], table[:, 4:].max(axis=1), table[:, 4:].argmax(axis=1)])
+    assert boxes(decode(floats(joined))) == WANTED
+
+
+def test_a_corner_and_a_size_are_not_read_as_a_centre_and_a_size():
+    table = heads.table(heads.corners)
+    table[:, 2:4] -= table[:, :2]
+    assert refusal(floats(table.T)).startswith("Not decoded")
+
+
+def test_a_transformers_queries_are_no_depth_map():
+    queries = np.hstack([NOISE.uniform(0.1, 0.9, (300, 4)), NOISE.uniform(0, 0.02, (300, 80))])
+    assert "value_map" not in refusal(floats(queries))
+
+
+@shared.needed
+@pytest.mark.parametrize("by_anchor", [True, False])
+def test_yolov5_cut_down_to_one_class_or_with_its_raw_maps(by_anchor):
+    table = cases.saved("yolov5n_coco__pets").outputs[0].values[0]
+    if by_anchor:
+        levels = np.split(table, [19200, 24000])
+        table = np.vstack([level[anchor::3] for level in levels for anchor in range(3)])
+    maps = [np.zeros((3, side, side, 85)) for side in (80, 40, 20)]
+    for outputs in (floats(table[:, [0, 1, 2, 3, 4, 21]]), floats(table, *maps)):
+        result = decode(outputs)
+        assert (result.family, len(result.prediction.detections)) == ("yolov5", 2)
+
+
+def test_a_rival_that_lacks_its_anchors_does_not_hinder_an_empty_result():
+    maps = [NOISE.normal(0, 0.3, (side, side, 3, 85)) for side in (32, 16, 8)]
+    for each in maps:
+        each[..., 4:] -= 8
+    result = decode(floats(*(each.reshape(*each.shape[:2], -1) for each in maps)))
+    assert (result.family, boxes(result)) == ("yolov5_maps", [])
+
+
+@pytest.mark.parametrize("family", [None, "classifier"])
+def test_many_probabilities_under_a_wrong_scale_are_no_logits(family):
+    assert codes(analyse(passes(floats(2 * np.eye(1001)[7])), family=family)) == ["score_range"]
+
+
+def test_boxes_that_leave_the_picture_later_are_a_finding():
+    table = heads.table(heads.centres_and_sizes)
+    later = table * np.repeat([256, 1], [4, 80])
+    made = analyse(passes(floats(table.T), floats(later.T)))
+    assert codes(made) == ["box_range"] and len(only(Result, made)) == 1
+
+
+@pytest.mark.parametrize(("presence", "score"), [(0.001, 0.001), (-4, 0.018), (0.5, 0.622)])
+def test_a_faces_presence_is_a_logit_or_a_probability(presence, score):
+    result = decode(floats(NOISE.uniform(40, 150, 1404), [presence]))
+    assert result.prediction.keypoints[0][2] == pytest.approx(score, abs=1e-3)

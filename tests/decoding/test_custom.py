@@ -71,6 +71,8 @@ def test_numpy_numbers_get_labels_and_are_printed_and_drawn():
         ),
         ("return Prediction(top=[Score(0, score=np.nan)])", "NaN"),
         ("return Prediction(keypoints=[(1,)])", "cannot use"),
+        ("return Prediction(keypoints=[(100, 90)])", "fractions"),
+        ("return Prediction(class_map=[[300]])", "cannot use"),
     ],
 )
 def test_a_fault_is_one_message(line, cause):

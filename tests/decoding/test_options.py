@@ -12,6 +12,7 @@ from tests.support.samples import HEADER
         ("a b c", False, "a b c"),
         ("__background__ a b c", False, "a b c"),
         (" a b c", False, "a b c"),  # numbered from 1
+        ("Name a b c", False, "a b c"),
         ("a b", True, "background a b"),
         ("a n/a b ??? c", False, "a b c"),
         ("a b", False, ""),

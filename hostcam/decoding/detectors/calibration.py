@@ -19,6 +19,7 @@ _LARGEST_FRACTION = 3  # a position beyond this is in pixels
 _TYPICAL_LOGIT = -1  # most candidates see nothing: real heads have a median of -4 to -20
 _PROTOTYPE_STRIDE = 4
 _REACH_TOLERANCE = 0.2  # the furthest centres of real heads lie within 0.1 of the input's edge
+_LONGEST_TFLITE_LIST = 100
 _EDGE_TOLERANCE = 0.15  # in cells. PicoDet's edges lie within 0.05 of the picture's
 _GIVE_SIZE = "Give --input-size WxH or --model, or have the board describe in[0]."
 
@@ -36,6 +37,9 @@ def calibrated(detector: Detector, design: Design, model: Model) -> Detector:
     if head.box.point.origin == "picture":
         head, note = _placed(head, design, model)
         notes.append(note)
+        if design.is_list:
+            head, note = _with_order_of_a_list(head, model)
+            notes.append(note)
         if activation != "none":
             notes.append("The scores are logits: the export has no sigmoid or softmax at its end.")
     elif head.box.point.unit == "pixels" and not model.input_size and head.input_size:
@@ -94,6 +98,18 @@ def _placed(head: Head, design: Design, model: Model) -> tuple[Head, str]:
     return head, f"The boxes are in pixels of an input whose size is not known. {_GIVE_SIZE}"
 
 
+def _with_order_of_a_list(head: Head, model: Model) -> tuple[Head, str]:
+    """No value shows whether x or y comes first. TFLite's operator has y, and gives only floats."""
+    (level,) = head.levels
+    if head.count_output is not None:
+        count = model.specs[head.count_output]
+        if count.is_float or count.scale:
+            return head, ""
+        head = replace(head, box=head.box._replace(y_first=False))
+    is_apart = level.box.output != level.classes.output
+    return head, "Its boxes are taken to give x first, which no value shows." if is_apart else ""
+
+
 def _size_by_reach(sweep: Sweep, sizes: list[Size]) -> Size | None:
     """Cells predict boxes near themselves, so the centres reach as far as the input does."""
     if sweep.is_blank:
@@ -144,8 +160,11 @@ def _lack(head: Head) -> str:
     needs_size = head.angle or (points and "pixels" in (points.unit, head.box.point.unit))
     if needs_size and not head.input_size:
         return f"Its results depend on the size of the input, which is not known. {_GIVE_SIZE}"
-    if head.count_output is not None and head.box.point.unit == "pixels":
-        return "Its boxes are in pixels, and such exports differ in whether x or y comes first."
+    level, has_count = head.levels[0], head.count_output is not None
+    is_apart = level.class_id and level.box.output != level.classes.output
+    is_like_tflites = is_apart and not has_count and level.rows <= _LONGEST_TFLITE_LIST
+    if is_like_tflites or (has_count and head.box.y_first and head.box.point.unit == "pixels"):
+        return "Such exports differ in whether x or y comes first, and no value shows which."
     return ""
 
 

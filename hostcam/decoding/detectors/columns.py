@@ -4,6 +4,7 @@ import numpy as np
 
 from hostcam.decoding.activations import PROBABILITY_RANGE, activate, could_be_scores
 from hostcam.decoding.detectors.candidates import Candidates
+from hostcam.decoding.detectors.placed_boxes import Sweep, every_box
 from hostcam.tensors.spec import Array
 
 _TYPICAL_SCORE = 0.25  # the median over all candidates: real heads reach 0.11
@@ -22,8 +23,10 @@ _KEYPOINT_SHARE = 0.9
 def misfit(sample: Candidates, is_list: bool) -> str:
     """Why they cannot be, or nothing."""
     level = sample.level
-    if level.class_id and not _are_class_numbers(sample):
+    if level.class_id and not _are_class_numbers(sample, is_list):
         return "They hold no class numbers: the values are not whole."
+    if level.batch and (sample.values(level.batch) > 0).any():
+        return "They hold no list of boxes for one picture."
     if not is_list and not _are_mostly_low(sample):
         return "They hold no detector's scores: most would be high, where most cells see nothing."
     if not is_list and not _are_made_this_way(sample):
@@ -37,11 +40,14 @@ def misfit(sample: Candidates, is_list: bool) -> str:
     return ""
 
 
-def _are_class_numbers(sample: Candidates) -> bool:
+def _are_class_numbers(sample: Candidates, is_list: bool) -> bool:
     """Some exports mark an unused row with -1."""
     assert sample.level.class_id
     part = sample.part(sample.level.class_id)
     numbers = part.real()
+    is_beside_the_score = sample.level.class_id.output == sample.level.classes.output
+    if not is_list and numbers.max() < 2 and (is_beside_the_score or np.median(numbers) > _CERTAIN):
+        return False  # it is as likely a second class's score, or a lone class's
     errors = abs(numbers - np.rint(numbers))
     return not (errors > _WHOLE + part.step / 2).any() and not (numbers < -1).any()
 
@@ -63,12 +69,14 @@ def _are_made_this_way(sample: Candidates) -> bool:
         return bool(np.median(np.nan_to_num(background)) > 0.5)
     table = np.nan_to_num(sample.class_scores())
     if not level.objectness:
-        return head.box.point.origin != "picture" or not _starts_with_objectness(table)
+        is_placed = head.box.point.origin == "picture"
+        return not is_placed or not (_starts_with_objectness(table) or _has_anchors(sample))
     if np.median(table.sum(axis=1)) > _MOST_CLASSES_AT_ONCE:
         return False
     if head.box.point.origin == "picture":
         is_blank = not np.median(sample.values(level.box), axis=0).any()
-        return is_blank or _starts_with_objectness(np.column_stack([sample.objectness(), table]))
+        table = np.column_stack([sample.objectness(), table])
+        return is_blank or _starts_with_objectness(table) or _has_anchors(sample)
     if level.classes.width == 1 and head.box.form == "root_size":
         return bool(np.median(table) > _CERTAIN)
     if level.classes.width == 1 and head.score.activation == "softmax":
@@ -82,6 +90,15 @@ def _starts_with_objectness(table: Array) -> bool:
     first, others = np.median(table[:, 0]), np.median(table[:, 1:].max(axis=1))
     is_always_one = first > _CERTAIN  # as in YOLOv6
     return bool(is_always_one or others > max(_IDLE_CLASS, _IDLE_RATIO * first))
+
+
+def _has_anchors(sample: Candidates) -> bool:
+    """Of the heads that come as one table, only YOLOv5's kind has three rows for each cell."""
+    level = sample.level
+    is_one_table = level.box.output == level.classes.output and level.classes.width > 1
+    if not (is_one_table or level.objectness) or level.rows % 3:
+        return False
+    return Sweep(every_box(sample.head, sample.outputs)).has_three_rows_a_cell
 
 
 def _is_the_sum(sample: Candidates) -> bool:

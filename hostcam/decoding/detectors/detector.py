@@ -1,11 +1,10 @@
 """A head as a reading."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hostcam.decoding import score_faults
 from hostcam.decoding.detectors import columns, placed_boxes, relative_boxes
-from hostcam.decoding.detectors.candidates import sample_of
+from hostcam.decoding.detectors.candidates import Candidates, promising, sample_of
 from hostcam.decoding.detectors.detections import detect
 from hostcam.decoding.detectors.head import Head
 from hostcam.decoding.detectors.layouts import view
@@ -16,6 +15,7 @@ from hostcam.decoding.part import Part
 from hostcam.decoding.reading import (
     OPEN,
     Fit,
+    Model,
     Outputs,
     Reading,
     Standing,
@@ -25,9 +25,7 @@ from hostcam.decoding.reading import (
 )
 from hostcam.decoding.skeletons import SKELETONS
 from hostcam.predictions import Prediction
-from hostcam.tensors.spec import TensorSpec
 
-_NEARLY_ZERO = -0.03
 _TASKS: dict[str, Task] = {"keypoints": "pose", "angle": "obb", "weights": "segment"}
 
 
@@ -35,11 +33,11 @@ _TASKS: dict[str, Task] = {"keypoints": "pose", "angle": "obb", "weights": "segm
 class Detector(Reading):
     head: Head
     is_list: bool
-    stock_anchors: bool  # as opposed to the user's, or none
+    doubtful_anchors: bool  # those of a well-known model, which has other shapes than this one
 
     @classmethod
     def of(
-        cls, design: Design, head: Head, fit: Fit, options: DecodeOptions, stock_anchors: bool
+        cls, design: Design, head: Head, fit: Fit, options: DecodeOptions, doubtful_anchors: bool
     ) -> "Detector":
         level = head.levels[0]
         classes = level.classes.width - (1 if head.score.skips_first else 0)
@@ -51,7 +49,7 @@ class Detector(Reading):
             task=next((_TASKS[role] for role in design.roles if role in _TASKS), "detect"),
             head=head,
             is_list=design.is_list,
-            stock_anchors=stock_anchors,
+            doubtful_anchors=doubtful_anchors,
         )
 
     @property
@@ -80,20 +78,25 @@ class Detector(Reading):
         return {
             level.classes.output
             for level in self.head.levels
-            if level.objectness and level.classes.width == 1
-        } - {
-            field.output
-            for level in self.head.levels
-            for field in (level.box, level.objectness)
-            if field
+            if level.objectness
+            and level.classes.width == 1
+            and level.classes.output not in (level.box.output, level.objectness.output)
         }
 
-    def coarse_fault(self, specs: Sequence[TensorSpec]) -> Verdict | None:
+    def finds_nothing(self, outputs: Outputs) -> bool:
+        """It takes only the scores, and so neither anchors nor priors."""
+        head = self.head
+        passing = (promising(head, level, outputs, head.conf) for level in head.levels)
+        return not any(len(found.rows) and (found.best()[0] > head.conf).any() for found in passing)
+
+    def coarse_fault(self, model: Model) -> Verdict | None:
         level = self.head.levels[0]
         is_placed = self.head.box.point.origin == "picture"
         if not is_placed or level.box.output != level.classes.output or self.fit < Fit.LIKELY:
             return None
-        return score_faults.coarse_fault(specs[level.classes.output])
+        if level.objectness and not score_faults.are_misscaled(self.probabilities(model.outputs)):
+            return None  # Swift-YOLO gives percentages, which a step of 1 suits
+        return score_faults.coarse_fault(model.specs[level.classes.output])
 
     def judge(self, outputs: Outputs) -> Verdict:
         probabilities = self.probabilities(outputs)
@@ -102,25 +105,26 @@ class Detector(Reading):
         sample = sample_of(self.head, outputs)
         if reason := columns.misfit(sample, self.is_list):
             return ruled_out(reason)
-        if self.is_list:
-            verdict = placed_boxes.judge_list(self.head, outputs)
-        elif self.head.box.point.origin == "picture":
-            verdict = placed_boxes.judge_dense(self.head, outputs)
-        else:
-            verdict = relative_boxes.judge(sample, self.stock_anchors)
-            # The shape of one table fits too many heads to go by.
-            needs_proof = len(outputs) == 1 and outputs[0].raw.ndim == 2 and not self.obstacle
-            if verdict == OPEN and needs_proof and self.decode(outputs).detections:
-                verdict = Verdict(Standing.OPEN, "The values so far do not show that.")
+        verdict = self._judge_boxes(sample)
         if verdict.standing == Standing.RULED_OUT:
             return verdict
         if not (fault := score_faults.out_of_range(probabilities)):
             return verdict
-        # Scores that are only too high were given a wrong scale. Negative values are no scores.
-        is_too_high = min(part.extremes()[0] for part in probabilities) > _NEARLY_ZERO
-        return (
-            fault if is_too_high and verdict.standing > Standing.OPEN else ruled_out(fault.reason)
-        )
+        is_fault = verdict.standing > Standing.OPEN and score_faults.are_misscaled(probabilities)
+        return fault if is_fault else ruled_out(fault.reason)
+
+    def _judge_boxes(self, sample: Candidates) -> Verdict:
+        outputs = sample.outputs
+        if self.is_list:
+            return placed_boxes.judge_list(self.head, outputs)
+        if self.head.box.point.origin == "picture":
+            return placed_boxes.judge_dense(self.head, outputs)
+        verdict = relative_boxes.judge(sample, self.doubtful_anchors)
+        is_one_table = len(outputs) == 1 and outputs[0].raw.ndim == 2
+        if verdict == OPEN and is_one_table and not self.finds_nothing(outputs):
+            # The shape of one table fits too many heads to go by.
+            return Verdict(Standing.OPEN, "The values so far do not show that.")
+        return verdict
 
     def decode(self, outputs: Outputs) -> Prediction:
         bones = SKELETONS.get(self._keypoint_count, ())
@@ -135,7 +139,7 @@ class Detector(Reading):
         ]
 
     def probabilities(self, outputs: Outputs) -> list[Part]:
-        return self.scores(outputs) if self.head.score.activation == "none" else []
+        return self.scores(outputs) if outputs and self.head.score.activation == "none" else []
 
     @property
     def _keypoint_count(self) -> int:

@@ -43,6 +43,7 @@ class Level(NamedTuple):
     weights: Field | None = None  # of the mask prototypes
     priors: Field | None = None  # as corners, where the model puts them out itself
     score_sum: Field | None = None  # Rockchip's short cut, which decoding does not need
+    batch: Field | None = None  # the number of the picture, which is always the first
     cell_size: tuple[float, float] = (1, 1)  # in fractions. The last cells may reach past the edge
     anchor_sizes: Anchors = ()  # as fractions of the input
     reach: float = 1.0  # multiplies distances

@@ -21,6 +21,7 @@ Shapes = tuple[tuple[int, Shape], ...]  # each with the position of its output
 _MOST_BLOCKS = 4  # of a level: a box, objectness, classes, and one thing that rides along
 _WIDEST_ROW = 2048  # LVIS has 1,203 classes
 _WIDEST_GUESS = 2.5  # as tables, three anchors a cell look just like a grid three times as wide
+_SHORTEST_GUESS = 96  # the 84 cells of 64x64 are as likely a box and 80 classes
 _CLEARLY_SMOOTHER = 0.9  # on real maps a wrong width is 1.3 times as rough or more
 
 
@@ -96,6 +97,7 @@ def _grid_layouts(
     sizes = [known_size] if known_size else sizes_with_shapes(pyramid, bare)
     if not known_size and max(map(len, bare)) < 3:
         sizes = [size for size in sizes if max(size) < _WIDEST_GUESS * min(size)]
+        sizes = [size for size in sizes if min(size) >= _SHORTEST_GUESS]
     layouts: list[Layout] = []
     for size in sizes:
         grids = pyramid.grids(size)

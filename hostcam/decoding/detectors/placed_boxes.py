@@ -18,11 +18,13 @@ from hostcam.tensors.spec import Array
 _SLOW_SHARE = 0.35
 _RISING_SHARE = 0.7  # of those means. They fall only where a new grid begins
 _FEWEST_RUNS = 4
+_TAKING_TURNS = 1.2  # sizes in the next row against those three rows on. Without anchors, under 0.7
+_FAR_DOWN = 0.6
 _BLANK_SHARE = 0.9
 _VALID_SHARE = 0.95  # in an empty scene, a few real boxes are inside out
 _FOLLOWS = 0.7  # size against position: up to 0.4 under the right coding, and 0.9 under a wrong one
 _REACH = (0.7, 1.25)  # of the furthest centres, as a fraction of the input
-_NEAR_PICTURE = 0.5
+_OFF_CENTRE = 0.3  # in sizes. A corner that is read as a centre is 0.5 off, and a centre under 0.2
 _EVEN_SPREAD, _SPREAD_TOLERANCE = 1 / math.sqrt(12), 0.03  # offsets within a cell spread under 0.25
 _SURE = 0.25
 _FEWEST_TO_TELL = 3  # objects, none of which is seen twice
@@ -63,6 +65,19 @@ class Sweep:
         rises = (np.diff(means[:, slow]) > 0).mean() >= _RISING_SHARE
         return slow if rises and shares[slow] > _SLOW_SHARE > 2 * shares[1 - slow] else None
 
+    @property
+    def has_three_rows_a_cell(self) -> bool:
+        """Either three sizes take turns, or the rows cross the picture once for each size."""
+        if self.slow_axis != 1:
+            return False
+        finest = self.boxes[: len(self.boxes) // 2]
+        sizes = (finest[:, 2:] - finest[:, :2]).sum(axis=1)
+        next_row, next_cell = (abs(sizes[step:] - sizes[:-step]).mean() for step in (1, 3))
+        fifth = self.centres[len(self.centres) // 5 :][: round(math.sqrt(len(self.centres)))]
+        # A fifth of the way through its rows, a head of one row a cell is at 0.26 of the height.
+        is_far_down = fifth[:, 1].mean() > _FAR_DOWN * self.reach[1]
+        return bool(next_row > _TAKING_TURNS * next_cell or is_far_down)
+
 
 def every_box(head: Head, outputs: Outputs) -> Array:
     every = (Candidates(head, level, outputs, np.arange(level.rows)) for level in head.levels)
@@ -90,6 +105,8 @@ def judge_dense(head: Head, outputs: Outputs) -> Verdict:
             "not to 1. Check the output's type, scale and zero point, and the input's size."
         )
         return Verdict(Standing.FLAWED, reason) if sweep.slow_axis == 1 else ruled_out(reason)
+    if is_known and (sweep.centres.mean(axis=0) < 0.5 - _OFF_CENTRE * sizes.mean(axis=0)).all():
+        return ruled_out("The boxes would lie half their size up and left of their cells.")
     return BORNE_OUT if sweep.slow_axis == 1 else OPEN
 
 
@@ -128,7 +145,7 @@ def judge_list(head: Head, outputs: Outputs) -> Verdict:
     if _valid_share(sizes) < _VALID_SHARE:
         return _INSIDE_OUT
     is_known = head.box.point.unit != "pixels" or head.input_size
-    if is_known and np.median(abs(sweep.centres[used] - 0.5).max(axis=1)) > _NEAR_PICTURE:
+    if is_known and np.median(abs(sweep.centres[used] - 0.5).max(axis=1)) >= 0.5:
         return ruled_out("They hold no list of boxes: most would lie outside the picture.")
     is_sorted = (np.diff(scores) <= 0).all()
     return BORNE_OUT if is_sorted and scores.max() > scores.min() else OPEN

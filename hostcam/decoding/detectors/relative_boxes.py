@@ -50,7 +50,7 @@ class Seen(NamedTuple):
     classes: Array
 
 
-def judge(sample: Candidates, stock_anchors: bool) -> Verdict:
+def judge(sample: Candidates, doubtful_anchors: bool) -> Verdict:
     head = sample.head
     if head.box.point.origin == "prior":
         return _judge_priors(sample)
@@ -64,13 +64,13 @@ def judge(sample: Candidates, stock_anchors: bool) -> Verdict:
     if centres.standing == Standing.RULED_OUT or not sample.level.anchor_sizes:
         return centres
     agreement = _agreement(seen)
-    least = _STOCK_ANCHORS_AGREE if stock_anchors and centres == BORNE_OUT else _DISAGREE
+    least = _STOCK_ANCHORS_AGREE if doubtful_anchors and centres == BORNE_OUT else _DISAGREE
     if _unlikely_sizes(sample, seen) or agreement < least:
         return Verdict(Standing.FLAWED if centres == BORNE_OUT else Standing.OPEN, _WRONG_ANCHORS)
     shares_anchors = len({level.anchor_sizes for level in head.levels}) == 1
     if agreement > _AGREE and (centres == BORNE_OUT or (shares_anchors and _is_the_grid(seen))):
         return BORNE_OUT
-    return BORNE_OUT if centres == BORNE_OUT and not stock_anchors else OPEN
+    return BORNE_OUT if centres == BORNE_OUT and not doubtful_anchors else OPEN
 
 
 def best_seen(head: Head, outputs: Outputs) -> list[Seen]:

@@ -187,9 +187,15 @@ DESIGNS = (
     _APART,
     replace(_APART, box=_CORNERS),
     replace(_APART, box=_CORNERS, score=_BACKGROUND_FIRST, conf=0.5),
-    replace(_APART, box=_CORNERS, fields="box classes class_id"),
+    replace(_APART, fields="box classes class_id", apart=None),
+    replace(_APART, box=_CORNERS, fields="box classes class_id", apart=None),
     # The model has picked the best candidates itself.
     _FINISHED,
+    # One class, then the orders of YOLOv7, of PaddleDetection and of OpenVINO.
+    replace(_FINISHED, fields="box classes", classes=1, apart=False),
+    replace(_FINISHED, fields="batch box class_id classes", apart=False),
+    replace(_FINISHED, fields="class_id classes box", apart=False),
+    replace(_FINISHED, fields="batch class_id classes box", apart=False),
     *_posing(_FINISHED, "finished_boxes"),
     _masking(_FINISHED, "finished_boxes"),
     _turning(replace(_FINISHED, box=_CENTRE_AND_SIZE), "finished_boxes"),
