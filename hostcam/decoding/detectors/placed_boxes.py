@@ -138,7 +138,7 @@ def judge_list(head: Head, outputs: Outputs) -> Verdict:
     sweep = Sweep(boxes)
     if sweep.slow_axis is not None:
         return ruled_out("They hold no list of the best boxes: there is a row for every cell.")
-    used = scores > 0
+    used = (scores > 0) & boxes.any(axis=1)
     sizes = (boxes[:, 2:] - boxes[:, :2])[used]
     if not sizes.any():
         return OPEN
