@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from hostcam.decoding.labels import line_up
 from hostcam.decoding.options import DecodeOptions, Size, Task
@@ -78,6 +78,7 @@ class Reading(ABC):
     assumed: str = field(default="", compare=False)
     obstacle: str = ""  # why it cannot decode, whatever the values are
     needs_scale: bool = True
+    is_list: bool = False  # the model has picked its best candidates, in an order that can vary
 
     @abstractmethod
     def judge(self, outputs: Outputs) -> Verdict:
@@ -90,6 +91,9 @@ class Reading(ABC):
         """If the description alone shows that the scores are rounded away."""
         return None
 
+    def at_conf(self, conf: float) -> Self:
+        return replace(self, options=replace(self.options, conf=conf))
+
     def finds_nothing(self, outputs: Outputs) -> bool:
         """Only a detector can."""
         return False
@@ -101,6 +105,11 @@ class Reading(ABC):
     def probabilities(self, outputs: Outputs) -> list[Part]:
         """The parts that are taken as probabilities just as they are."""
         return []
+
+    @property
+    def conf(self) -> float:
+        """The score that a detection has to pass."""
+        return 0.0
 
     @property
     def title(self) -> str:

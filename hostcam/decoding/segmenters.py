@@ -162,6 +162,10 @@ class Fomo(Reading):
 
     map: Map
 
+    @property
+    def conf(self) -> float:
+        return _FOMO_CONF if self.options.conf is None else self.options.conf
+
     def judge(self, outputs: Outputs) -> Verdict:
         cells = _as_rows(self.map.of(outputs))
         if not sums_to_one(cells):
@@ -176,10 +180,9 @@ class Fomo(Reading):
 
     def decode(self, outputs: Outputs) -> Prediction:
         table = _as_rows(self.scores(outputs)[0]).real()
-        conf = _FOMO_CONF if self.options.conf is None else self.options.conf
         width, height = self.map.size
         detections = []
-        for cell in strongest(table.max(axis=1), conf)[:MOST_DETECTIONS].tolist():
+        for cell in strongest(table.max(axis=1), self.conf)[:MOST_DETECTIONS].tolist():
             (y, x), best = divmod(cell, width), int(table[cell].argmax())
             box = x / width, y / height, (x + 1) / width, (y + 1) / height
             detections.append(

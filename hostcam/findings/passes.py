@@ -51,7 +51,7 @@ class PassFindings:
             case Described(tensors=specs):
                 self._start(specs)
                 # More outputs may follow and change the family, unless there is no mistaking it.
-                best = self._decoding.choice.best
+                best = self._decoding.model.choice.best
                 if best and best.fit == Fit.USUAL:
                     return self._of_decoding(event.t)
             case Link(source="console", state="up"):
@@ -62,7 +62,7 @@ class PassFindings:
             case Summary() | Link(source="console"):
                 # Few passes tell only where the values have not borne the family out.
                 is_always_full = self._full_passes == self._passes > 0
-                is_always_full = is_always_full and not self._decoding.choice.is_borne_out
+                is_always_full = is_always_full and not self._decoding.model.choice.is_borne_out
                 full = self._report(event.t, "full_list", _FULL) if is_always_full else []
                 return [*self._of_decoding(event.t), *full]
             case Pass(npu_error=False):
@@ -83,14 +83,14 @@ class PassFindings:
         return self._once.report(t, code, self._outputs[0], text) if self._outputs else []
 
     def _of_decoding(self, t: float) -> list[Finding]:
-        faults = ((fault.code, fault.reason) for fault in self._decoding.faults if fault.code)
+        faults = ((fault.code, fault.reason) for fault in self._decoding.model.faults if fault.code)
         return [finding for code, text in faults for finding in self._report(t, code, text)]
 
     def _of_pass(self, whole: Pass) -> Iterator[Finding]:
-        reading = self._decoding.choice.best
+        reading = self._decoding.model.choice.best
         steady = reading.steady_outputs if reading else set()
         # Such scores rest at another value than 0.
-        has_odd_scores = any(fault.code in _ODD_SCORES for fault in self._decoding.faults)
+        has_odd_scores = any(fault.code in _ODD_SCORES for fault in self._decoding.model.faults)
         for tensor in whole.outputs:
             for code, look in _TENSOR_CHECKS.items():
                 if code == "constant" and (tensor.spec.index in steady or has_odd_scores):
@@ -98,11 +98,11 @@ class PassFindings:
                 if (code, tensor.spec) not in self._once and (text := look(tensor)):
                     yield from self._once.report(whole.t, code, tensor.spec, text)
         if whole.outputs and ("frozen", whole.outputs[0].spec) not in self._once:
-            family = next(iter(self._decoding.choice.families), None)
+            family = next(iter(self._decoding.model.choice.families), None)
             if self._freeze.is_frozen(whole, family):
                 yield from self._report(whole.t, "frozen", _FROZEN)
         self._passes += 1
-        self._full_passes = self._full_passes + 1 if self._decoding.is_list_full else 0
+        self._full_passes = self._full_passes + 1 if self._decoding.model.is_list_full else 0
         if self._full_passes >= _FULL_PASSES:
             yield from self._report(whole.t, "full_list", _FULL)
 

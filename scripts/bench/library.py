@@ -10,7 +10,7 @@ import numpy as np
 import hostcam
 from hostcam.decoding.options import DecodeOptions
 from hostcam.decoding.part import Part
-from hostcam.decoding.results import Decoding
+from hostcam.decoding.settling import ModelDecoding
 from hostcam.options import Options
 from hostcam.packets import Console, Video
 from hostcam.protocol.neuro_n6.frames import FrameParser
@@ -57,8 +57,8 @@ def parsers() -> Iterator[str]:
 def decoder() -> Iterator[str]:
     head = inputs.detector_head()
     spec = TensorSpec("out", 0, "", head.shape, head.shape, "int8", head.size, 1 / 255, -128)
-    outputs, decoding = (Tensor(spec, head),), Decoding(DecodeOptions())
-    decoding.read(hostcam.Pass(0, 1, outputs))
+    outputs, decoding = (Tensor(spec, head),), ModelDecoding((spec,), DecodeOptions())
+    decoding.read(outputs)
     assert decoding.is_settled
     reading, buffer = decoding.choice.best, np.empty(head.shape[1:], np.float32)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hostcam.decoding.options import DecodeOptions
-from hostcam.decoding.results import Decoding
+from hostcam.decoding.settling import ModelDecoding
 from hostcam.events import Finding, Pass, Result, Summary
 from hostcam.packets import Notice
 from tests.support import cases, heads, shared
@@ -139,10 +139,10 @@ def test_a_head_stays_open_while_the_scene_is_empty_and_then_settles_once():
     made = analyse(passes(*[empty] * 10, seen, empty, empty))
     assert [result.number for result in only(Result, made)] == [11, 12, 13]
     assert ["Not decoded yet" in notice.text for notice in only(Notice, made)] == [True]
-    decoding = Decoding(DecodeOptions())
-    for whole in passes(empty, seen):
+    decoding = ModelDecoding(tuple(each.spec for each in seen), DecodeOptions())
+    for outputs in (empty, seen):
         assert not decoding.is_settled
-        decoding.read(whole)
+        decoding.read(outputs)
     assert decoding.is_settled
 
 
@@ -426,3 +426,12 @@ def test_boxes_that_leave_the_picture_later_are_a_finding():
 def test_a_faces_presence_is_a_logit_or_a_probability(presence, score):
     result = decode(floats(NOISE.uniform(40, 150, 1404), [presence]))
     assert result.prediction.keypoints[0][2] == pytest.approx(score, abs=1e-3)
+
+
+def test_two_models_that_take_turns_each_keep_their_family():
+    empty, seen = (
+        floats(*heads.maps(heads.bins(16), classes=3, objects=each)) for each in ([], OBJECTS)
+    )
+    made = analyse(passes(seen, floats([0.8]), empty, floats([0.7])))
+    assert [each.family for each in only(Result, made)] == ["yolov8_split", "classifier"] * 2
+    assert len(only(Notice, made)) == 1

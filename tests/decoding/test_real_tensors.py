@@ -10,7 +10,7 @@ import pytest
 from hostcam.decoding.detectors.layouts import view
 from hostcam.decoding.options import DecodeOptions
 from hostcam.decoding.part import Part
-from hostcam.decoding.results import Decoding
+from hostcam.decoding.settling import ModelDecoding
 from hostcam.events import Pass, Result
 from hostcam.render import jsonl
 from tests.support import cases, shared
@@ -157,8 +157,10 @@ def test_in_8_bits_the_best_boxes_stay(name):
 def pieces(name):
     """Each level's fields as rows x values, each level's grid, and the outputs beside them."""
     outputs = saved(name).outputs
-    decoding = Decoding(DecodeOptions(**cases.options(name)))
-    decoding.read(Pass(0, 1, outputs))
+    decoding = ModelDecoding(
+        tuple(each.spec for each in outputs), DecodeOptions(**cases.options(name))
+    )
+    decoding.read(outputs)
     head, parts = decoding.choice.best.head, list(map(Part.of, outputs))
     levels, used = [], set()
     for level in head.levels:

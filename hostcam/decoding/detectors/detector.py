@@ -1,6 +1,7 @@
 """A head as a reading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from hostcam.decoding import score_faults
 from hostcam.decoding.detectors import columns, placed_boxes, relative_boxes
@@ -32,7 +33,6 @@ _TASKS: dict[str, Task] = {"keypoints": "pose", "angle": "obb", "weights": "segm
 @dataclass(frozen=True, kw_only=True)
 class Detector(Reading):
     head: Head
-    is_list: bool
     doubtful_anchors: bool  # those of a well-known model, which has other shapes than this one
 
     @classmethod
@@ -82,6 +82,13 @@ class Detector(Reading):
             and level.classes.width == 1
             and level.classes.output not in (level.box.output, level.objectness.output)
         }
+
+    @property
+    def conf(self) -> float:
+        return self.head.conf
+
+    def at_conf(self, conf: float) -> Self:
+        return replace(self, head=replace(self.head, conf=conf))
 
     def finds_nothing(self, outputs: Outputs) -> bool:
         """It takes only the scores, and so neither anchors nor priors."""
