@@ -3,6 +3,7 @@
 from typing import Literal
 
 FindingCode = Literal[
+    "bad_input",
     "board_crash",
     "box_range",
     "coarse_scale",

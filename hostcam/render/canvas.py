@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from hostcam import images
@@ -10,8 +9,7 @@ from hostcam.events import Frame
 from hostcam.images import Image
 from hostcam.render.drawing import Caption, Overlay, draw, write_captions
 from hostcam.render.scene import Inference, Scene
-from hostcam.tensors.layouts import chw_to_hwc
-from hostcam.tensors.pictures import picture_shape
+from hostcam.tensors.pictures import picture_shape, pixels_of
 from hostcam.tensors.spec import Tensor
 
 LEGIBLE_WIDTH = 512  # captions on a narrower picture would hide it
@@ -78,17 +76,6 @@ def _through_view(inference: Inference | None, now: float) -> Overlay | None:
 
 
 def _as_image(tensor: Tensor) -> Image | None:
-    if not (shape := picture_shape(tensor.spec)):
+    if (pixels := pixels_of(tensor)) is None:
         return None
-    height, width, channels, is_planar = shape
-    if is_planar:
-        pixels = chw_to_hwc(tensor.raw.reshape(channels, height, width))[..., :3]
-    else:
-        pixels = tensor.raw.reshape(height, width, channels)[..., :3]
-    if pixels.dtype == np.int8:
-        pixels = pixels.view(np.uint8) ^ 0x80
-    elif pixels.dtype != np.uint8:
-        # Nothing says how a float input was normalised, so its own range is stretched.
-        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
-        pixels = cv2.normalize(pixels, pixels, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
     return np.ascontiguousarray(np.broadcast_to(pixels[..., ::-1], (*pixels.shape[:2], 3)))

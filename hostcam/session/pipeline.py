@@ -8,6 +8,7 @@ from hostcam.decoding.options import DecodeOptions
 from hostcam.decoding.results import Decoding
 from hostcam.events import COUNTERS, Described, Event, Finding, Pass, Summary, Values
 from hostcam.findings.descriptions import DescriptionFindings
+from hostcam.findings.inputs import InputFindings
 from hostcam.findings.neuro_n6 import FirmwareFindings
 from hostcam.findings.passes import PassFindings
 from hostcam.packets import Checkpoint, Console, Jump, Link, Loss, Notice, Packet, Parsed, Video
@@ -104,8 +105,12 @@ class Pipeline:
 
     def _start_analysis(self) -> None:
         self._decoding = Decoding(self._options)
-        checkers = DescriptionFindings(), FirmwareFindings(), PassFindings(self._decoding)
-        self._checks = [checker.check for checker in checkers]
+        self._checks = [
+            DescriptionFindings().check,
+            FirmwareFindings().check,
+            InputFindings().check,
+            PassFindings(self._decoding).check,
+        ]
 
     def _parse(self, packet: Packet) -> Iterator[Event]:
         if isinstance(packet, Link):
