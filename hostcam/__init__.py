@@ -13,7 +13,7 @@ else:
 
     def __getattr__(name: str) -> object:
         # Python also asks this for a submodule that is not yet imported.
-        could_be_public = name in ("open", "__all__") or name[:1].isupper()
+        could_be_public = name in ("open", "compare", "__all__") or name[:1].isupper()
         if could_be_public and name in ("__all__", *__dir__()):
             return getattr(_importlib.import_module("hostcam.api"), name)
         raise AttributeError(f"module 'hostcam' has no attribute {name!r}")

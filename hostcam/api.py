@@ -1,10 +1,13 @@
 """The Python API. docs/python.md is its manual."""
 
+import operator
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from hostcam.errors import HostcamError, naming_wrong_arguments
+from hostcam.checks.compare.verdict import Comparison
+from hostcam.errors import HostcamError, UsageError, naming_os_errors, naming_wrong_arguments
 from hostcam.events import (
     Controls,
     DamagedPass,
@@ -24,13 +27,14 @@ from hostcam.events import (
     Summary,
     Values,
 )
-from hostcam.options import DEFAULT_BAUD, Colours, Options, Padding, Ranges
+from hostcam.options import DEFAULT_BAUD, Colours, Options, Padding, Ranges, check_compared_with
 from hostcam.predictions import Detection, Prediction, Score
 from hostcam.session.opening import open_session
 from hostcam.session.session import Session
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 __all__ = [
+    "Comparison",
     "Controls",
     "DamagedPass",
     "Described",
@@ -55,6 +59,7 @@ __all__ = [
     "Tensor",
     "TensorSpec",
     "Values",
+    "compare",
     "open",
 ]
 
@@ -122,6 +127,30 @@ def open(
             colours=colours,
         )
         return open_session(None if source is None else os.fsdecode(source), options)
+
+
+def compare(
+    source: _Name | None = None,
+    *,
+    model: _Name | None = None,
+    reference: _Name | None = None,
+    passes: int = 8,
+    timeout: float = 30,
+    **options: Any,
+) -> Comparison:
+    """Does what `hostcam compare` does. Any further arguments are those of `open`."""
+    from hostcam.checks.compare.comparer import Comparer
+
+    check_compared_with(model, reference)
+    with naming_wrong_arguments("compare"):
+        if not (operator.index(passes) > 0 and timeout > 0):
+            raise UsageError("compare takes a number of passes and a timeout above 0.")
+        saved = _path(reference)
+        session = open(source, model=model, **options)
+    with session, naming_os_errors():
+        comparer = Comparer(session, saved)
+        usable = comparer.gather(passes, timeout, tell=lambda text: None)
+    return comparer.compare(usable)
 
 
 def _path(name: _Name | None) -> Path | None:

@@ -90,3 +90,8 @@ def _fits(value: Any, shape: tuple[int | None, ...], low: float, high: float) ->
         return isinstance(value, Real) and low <= float(value) <= high
     has_length = isinstance(value, Sized) and shape[0] in (None, len(value))
     return has_length and all(_fits(part, shape[1:], low, high) for part in value)
+
+
+def check_compared_with(model: object, reference: object) -> None:
+    if (model is None) == (reference is None):
+        raise UsageError("Give either --model FILE or --reference FILE.")

@@ -1,82 +1,181 @@
-"""Prints the table of docs/compare.md. Needs ../shared/data.
+"""Prints the table of docs/compare.md, and each comparison that went wrong. Needs ../shared/data.
 
-python -m scripts.compare_table [SEEDS]
+python -m scripts.compare_table [--tuning] [MODEL...]
 """
 
+import hashlib
 import sys
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tests.checks.compare import boards
-from tests.checks.compare.boards import FAULTS, MODELS, PHOTOS
+from hostcam.checks.compare.against_reference import AgainstReference
+from hostcam.checks.compare.host import Host
+from hostcam.checks.compare.verdict import Comparison
+from hostcam.decoding.settling import ModelDecoding
+from hostcam.predictions import Detection, Prediction
+from tests.checks.compare import boards, runtimes
 
-OTHER_ROUNDING = "other rounding"
-ROWS = {
-    "Is correct": [None],
-    "Is correct, but rounds like none of the host's kernels": [OTHER_ROUNDING],
-    "Swaps red and blue": ["bgr"],
-    "Sees its pixels 128 off, wrapped or clipped": ["shift", "shift_clipped"],
-    "Mixes up channel-first and channel-last input": ["planes_as_pixels", "pixels_as_planes"],
-    "Has an output's axes swapped": ["transposed", "transposed_back"],
-    "Gives the outputs of the pass before": ["stale"],
-    "Has a scale 25% too large, a zero point 5 off, or a bias": ["scale", "zero_point", "bias"],
-    "Has right boxes, but every score at the zero point": ["dead_scores"],
-}
-
-
-def with_fault(model, pictures, fault, noise, seed):
-    sent = boards.passes(model, pictures, fault, noise=noise, seed=seed, unsigned=seed % 2)
-    found = boards.compare(model, sent)
-    if (found.verdict, found.cause) == ("mismatch" if fault else "match", FAULTS.get(fault)):
-        return "right"
-    if fault and found.verdict != "mismatch" and boards.is_unchanged(model, sent, pictures):
-        return "no effect"
-    return "wrong cause" if fault and found.verdict == "mismatch" else found.verdict
+# The thresholds were set on the first of each pair. The table is of the second.
+MODELS = (
+    "resnet8_cifar10 kws blazeface_128 yolov8n_coco_224 yolo26n_e2e yolo26n_fullint fastestdet "
+    "pothole_obb",
+    "yolo11n yolox_nano yunet_qdq ssd_mnv1_postprocess mobilenet_v1_025_128 vww_96 okay_nabu",
+)
+FAULTS = (
+    "bgr shift planes_as_pixels mirrored halved transposed stale scale dead weights",
+    "shift_clipped pixels_as_planes upside_down turned upper_half dimmed transposed_back frozen "
+    "zero_point bias dead_scores",
+)
+PICTURES = ("a", "b")
+PASSES = (1, 4, 8)
+_REMEMBERED_RUNS = 800
+SCENES = 2  # for each fault. A correct board has twice as many
 
 
-def with_other_rounding(model, pictures, seed):
-    random = np.random.default_rng(1000 + seed)
-    nudges = random.choice([-1, 0, 1], np.shape(pictures), p=[0.025, 0.95, 0.025])
-    nudged = list((pictures + nudges).clip(0, 255).astype(np.uint8))
-    pairs = zip(
-        boards.passes(model, nudged, noise=0.3), boards.passes(model, pictures), strict=True
+class Trial(NamedTuple):
+    model: str
+    against: str
+    board: str
+    passes: int
+    first_picture: int
+    is_correct: bool
+    changes_the_result: bool
+    verdict: str
+    cause: str | None
+    excess: float  # the largest distance, in its limits
+    text: str
+
+
+def trials(model: str, half: int) -> list[Trial]:
+    _remember_the_hosts_runs(model)
+    pictures = [boards.picture(model, photo) for photo in boards.coco(PICTURES[half])]
+    faults = [fault for fault in FAULTS[half].split() if fault in boards.faults_of(model)]
+    kinds = [(None, npu) for npu in ("BUILTIN_REF", *runtimes.ROUNDINGS)]
+    kinds += [(fault, runtimes.ROUNDS_OTHERWISE) for fault in faults]
+    found = []
+    for fault, npu in kinds:
+        for count in PASSES:
+            for first in range(0, 8 * SCENES * (1 if fault else 2), 8):
+                shown = pictures[first : first + count]
+                sent = boards.passes(model, shown, fault, npu)
+                changes = _differ(model, sent, boards.passes(model, shown, None, npu))
+                about = (fault or npu, count, first, fault is None, changes)
+                for against, comparison in _comparisons(model, shown, sent):
+                    verdict = comparison.verdict, comparison.cause, _excess(comparison)
+                    found.append(Trial(model, against, *about, *verdict, comparison.text[:50]))
+    return found
+
+
+def _comparisons(model: str, shown: list[Any], sent: list[Any]) -> Iterator[tuple[str, Any]]:
+    yield "--model", boards.compare(model, sent)
+    outputs = zip(*(whole.outputs for whole in boards.passes(model, shown)), strict=True)
+    saved: dict[str, Any] = {
+        f"out{index}": np.concatenate([tensor.values for tensor in tensors])
+        for index, tensors in enumerate(outputs)
+    }
+    with TemporaryDirectory() as folder:
+        np.savez(path := Path(folder, "host.npz"), **saved)
+        host = AgainstReference(path, (), boards.settings(model).decoding)
+        yield "--reference", boards.compare_with(host, sent)
+
+
+def _differ(model: str, faulty: list[Any], correct: list[Any]) -> bool:
+    """Whether some pass has another best class, or gains or loses an object."""
+    decoding = ModelDecoding(
+        tuple(tensor.spec for tensor in correct[0].tensors), boards.settings(model).decoding
     )
-    found = boards.compare(model, [replace(sent, input=true.input) for sent, true in pairs])
-    return "right" if found.verdict == "match" else found.verdict
+    for whole in correct:
+        decoding.read(whole.outputs)
+    for both in zip(faulty, correct, strict=True):
+        ours, theirs = (decoding.as_settled(whole.outputs) for whole in both)
+        if ours and theirs and (_has_more(ours, theirs) or _has_more(theirs, ours)):
+            return True
+    return False
 
 
-def outcomes(model, fault, seeds, passes):
-    if fault not in (None, OTHER_ROUNDING, *boards.faults_of(model)):
-        return
-    if fault == "stale" and passes == 1:
-        return
-    for seed in range(seeds):
-        pictures = [boards.picture(model, photo, seed) for photo in PHOTOS]
-        for start in range(0, len(pictures), passes):
-            shown = pictures[start : start + passes]
-            if fault == OTHER_ROUNDING:
-                yield with_other_rounding(model, shown, seed)
-            else:
-                yield from (with_fault(model, shown, fault, noise, seed) for noise in (0, 1))
-
-
-def cell(faults, seeds, passes):
-    counts = Counter(
-        outcome if outcome == "right" else f"{outcome} on {model}"
-        for model in MODELS
-        for fault in faults
-        for outcome in outcomes(model, fault, seeds, passes)
+def _has_more(ours: Prediction, theirs: Prediction) -> bool:
+    if ours.top and theirs.top:
+        best, other = ours.top[0], theirs.top[0]
+        is_sigmoid = len(ours.top) == 1
+        return best.score > 0.5 >= other.score if is_sigmoid else best.class_id != other.class_id
+    return any(
+        not any(_is_the_same(found, other) for other in theirs.detections or ())
+        for found in ours.detections or ()
     )
-    total, right = counts.total(), counts.pop("right", 0)
-    others = ", ".join(f"{count} {name}" for name, count in counts.items())
-    return (f"{right} of {total}" if total else "-") + (f" ({others})" if others else "")
+
+
+def _is_the_same(first: Detection, second: Detection) -> bool:
+    boxes = np.array([first.box, second.box])
+    shared = (boxes[:, 2:].min(axis=0) - boxes[:, :2].max(axis=0)).clip(0).prod()
+    union = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1).sum() - shared
+    return first.class_id == second.class_id and bool(shared >= union / 2)
+
+
+def _excess(comparison: Comparison) -> float:
+    errors = [each for output in comparison.outputs for each in (output.errors, output.scores)]
+    return round(max((each.distance / each.limit for each in errors if each), default=0), 2)
+
+
+def _remember_the_hosts_runs(model: str) -> None:
+    """Most are the same for every board."""
+    plain, known = Host.run, dict[Any, Any]()
+
+    def run(host: Host, pictures: Any, kernels: str, bias_steps: float = 0) -> Any:
+        outputs = []
+        for picture in pictures:
+            key = hashlib.sha1(picture.tobytes()).digest(), host.span, kernels, bias_steps
+            known[key] = known.pop(key, None) or plain(host, [picture], kernels, bias_steps)[0]
+            outputs.append(known[key])
+            if len(known) > _REMEMBERED_RUNS:
+                del known[next(iter(known))]
+        return outputs
+
+    if not boards.settings(model).model.has_state:
+        Host.run = run  # type: ignore[assignment,method-assign]
+
+
+def _row(title: str, some: list[Trial]) -> str:
+    cells = [title]
+    for passes in PASSES:
+        counts = Counter(trial.verdict for trial in some if trial.passes == passes)
+        cells.append(f"{counts['match']} / {counts['inconclusive']} / {counts['mismatch']}")
+    return f"| {' | '.join(cells)} |"
+
+
+def _has_a_named_cause(trial: Trial) -> bool:
+    return trial.against == "--model" and trial.cause not in (None, "unknown")
+
+
+def _falls_short(trial: Trial) -> bool:
+    if not trial.is_correct:
+        return trial.changes_the_result and trial.verdict == "match"
+    should_match = trial.against == "--model" and trial.passes > 1
+    return trial.verdict != "match" if should_match else trial.verdict == "mismatch"
+
+
+def main() -> None:
+    half = int("--tuning" not in sys.argv)
+    models = [name for name in sys.argv[1:] if name != "--tuning"] or MODELS[half].split()
+    with ProcessPoolExecutor(2, max_tasks_per_child=1) as pool:
+        found = [trial for some in pool.map(trials, models, [half] * len(models)) for trial in some]
+    print("| Match / inconclusive / mismatch | 1 pass | 4 passes | 8 passes |\n|---|---|---|---|")
+    for against in ("--model", "--reference"):
+        some = [trial for trial in found if trial.against == against]
+        print(_row(f"`{against}`, a correct board", [each for each in some if each.is_correct]))
+        changing = [each for each in some if each.changes_the_result]
+        print(_row(f"`{against}`, a fault that changes the result", changing))
+    named = list(filter(_has_a_named_cause, found))
+    misnamed = [trial for trial in named if trial.cause != boards.FAULTS.get(trial.board)]
+    print(f"\nOf {len(named)} causes that --model named, {len(misnamed)} were wrong.\n")
+    for trial in [*misnamed, *filter(_falls_short, found)]:
+        print(*trial)
 
 
 if __name__ == "__main__":
-    seeds = int(sys.argv[1]) if sys.argv[1:] else 4
-    print("| The simulated board | Right with three passes | Right with one pass |\n|---|---|---|")
-    for title, faults in ROWS.items():
-        cells = [cell(faults, seeds, passes) for passes in (len(PHOTOS), 1)]
-        print("|", " | ".join([title, *cells]), "|", flush=True)
+    main()

@@ -94,7 +94,7 @@ def test_a_forked_child_leaves_the_session_alone(board):
 def test_every_event_is_exported_and_listed_and_nothing_else():
     events = {kind.__name__: kind for kind in typing.get_args(hostcam.Event)}
     assert {name: getattr(hostcam, name) for name in events} == events
-    others = {"open", "Session", "HostcamError", "Event"}
+    others = {"open", "compare", "Comparison", "Session", "HostcamError", "Event"}
     others |= {"Tensor", "TensorSpec", "Prediction", "Detection", "Score"}
     assert set(dir(hostcam)) == set(hostcam.__all__) == events.keys() | others
     for name in ("Path", "Options", "UsageError", "open_session", "os"):

@@ -44,7 +44,7 @@ def desk(board, tcp_board):
         shutil.copy(shared.DATA / source, name)
     with np.load(shared.DATA / f"golden/{MODEL}__pets.npz") as golden:
         dogs = golden["in0"][0].view(np.uint8) ^ 0x80
-    console = boards.log(boards.passes(MODEL, [dogs, dogs[:, ::-1]], kernels="BUILTIN"))
+    console = boards.log(boards.passes(MODEL, [dogs, dogs[:, ::-1]]))
 
     def print_passes():
         with contextlib.suppress(OSError):

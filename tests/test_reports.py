@@ -105,3 +105,19 @@ def test_a_mean_and_deviation_for_each_colour():
 
 def test_a_model_as_a_c_array():
     assert "C array" in run("describe", REPORTS / "model-as-c-array/model_data.h", status=1).stderr
+
+
+def compared(case, status):
+    model = shared.DATA / "models/resnet8_cifar10.tflite"
+    return report("compare", "board.log", "--model", model, cwd=REPORTS / case, status=status)
+
+
+def test_an_input_in_the_wrong_range():
+    found = compared("input-range", 3)
+    assert found["cause"] == "input_range" and "128 to 255" in found["text"]
+    assert found["findings"] == []
+
+
+def test_swapped_rgb565_bytes():
+    (finding,) = compared("input-rgb565-swapped", 0)["findings"]
+    assert finding["code"] == "bad_input" and "RGB565" in finding["text"]

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import click
 
@@ -23,6 +23,14 @@ _BAR_PERIOD_S = 0.1  # looks smooth
 _BAR_STEPS = 200  # finer than its cells and its percentage
 
 
+class _Work(Protocol):
+    @property
+    def progress(self) -> float: ...
+
+    @property
+    def is_live(self) -> bool: ...
+
+
 @contextlib.contextmanager
 def opened(name: str | None, options: Options, wanted: Kind) -> Iterator["Session"]:
     with open_session(name, options, wanted, _ask_key if os.isatty(0) else None) as session:
@@ -33,15 +41,15 @@ def opened(name: str | None, options: Options, wanted: Kind) -> Iterator["Sessio
 
 
 @contextlib.contextmanager
-def progress_bar(label: str, session: "Session") -> Iterator[None]:
+def progress_bar(label: str, work: _Work, is_wanted: bool = True) -> Iterator[None]:
     done = threading.Event()
 
     def draw() -> None:
-        if done.wait(_BAR_DELAY_S) or session.is_live or not sys.stderr.isatty():
+        if done.wait(_BAR_DELAY_S) or work.is_live or not is_wanted or not sys.stderr.isatty():
             return
         with click.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr) as bar:
             while not done.wait(_BAR_PERIOD_S):
-                bar.update(int(session.progress * _BAR_STEPS) - bar.pos)
+                bar.update(int(work.progress * _BAR_STEPS) - bar.pos)
 
     thread = threading.Thread(target=draw, name="progress", daemon=True)
     thread.start()

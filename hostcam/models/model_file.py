@@ -24,17 +24,19 @@ class ModelFile:
     notes: Notes
     why_not_run: str  # empty if it runs on this computer
     kernels: tuple[str, ...]  # correct ways to run it that round differently, fastest first
-    start: Callable[[str], Invoke] = field(repr=False)  # takes one of those
+    has_state: bool  # a run depends on the runs before it, as in a streaming model
+    # Takes the kernels, and by how many steps of its output to move each quantised layer's bias.
+    start: Callable[[str, float], Invoke] = field(repr=False)
 
 
 class Runner:
-    """Runs a model of one input."""
+    """Runs a model of one input. With `bias_steps`, it rounds as no runtime here does."""
 
-    def __init__(self, model: ModelFile, kernels: str | None = None) -> None:
+    def __init__(self, model: ModelFile, kernels: str | None = None, bias_steps: float = 0) -> None:
         if model.why_not_run:
             raise HostcamError(model.why_not_run, "Use an export with standard operators only.")
         self._model = model
-        self._invoke = model.start(kernels or model.kernels[0])
+        self._invoke = model.start(kernels or model.kernels[0], bias_steps)
 
     def run(self, real: Array) -> tuple[Tensor, ...]:
         """The outputs for an input of real values, in the file's order of axes."""
@@ -64,3 +66,10 @@ def missing_library(path: Path, library: str) -> HostcamError:
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0][:300].rstrip(".") or "it gives no reason"
+
+
+def moved_bias(bias: Array, steps: float, output_scale: float, bias_scales: Array) -> Array:
+    bounds = np.iinfo(np.int32)
+    moved = bias + np.rint(steps * output_scale / bias_scales.astype(float))
+    clipped: Array = moved.clip(bounds.min, bounds.max).astype(np.int32)
+    return clipped

@@ -13,7 +13,7 @@ import numpy as np
 
 from hostcam.decoding.options import Size
 from hostcam.errors import HostcamError, UsageError
-from hostcam.models.model_file import Invoke, ModelFile, first_line, missing_library
+from hostcam.models.model_file import Invoke, ModelFile, first_line, missing_library, moved_bias
 from hostcam.models.notes import onnx_notes
 from hostcam.muting import stderr_muted
 from hostcam.tensors.spec import STORAGE, Array, Io, Shape, TensorSpec
@@ -52,7 +52,7 @@ def read(path: Path, content: bytes, input_size: Size | None) -> ModelFile:
     start = functools.partial(_start, path, inputs)
     shapes, why_not_run = list(map(_sides, graph.output)), ""
     try:
-        invoke = start("reference")
+        invoke = start("reference", 0)
         if inputs and not all(shape and min(shape) > 0 for shape in shapes):
             blank = np.zeros(inputs[0].shape, inputs[0].storage)
             shapes = [raw.shape for raw in invoke(blank)]
@@ -80,7 +80,8 @@ def read(path: Path, content: bytes, input_size: Size | None) -> ModelFile:
         notes,
         why_not_run,
         tuple(_KERNELS),
-        start,
+        has_state=False,
+        start=start,
     )
 
 
@@ -88,7 +89,7 @@ class _CannotRunError(HostcamError):
     pass
 
 
-def _start(path: Path, inputs: tuple[TensorSpec, ...], kernels: str) -> Invoke:
+def _start(path: Path, inputs: tuple[TensorSpec, ...], kernels: str, bias_steps: float) -> Invoke:
     with _runtime(path):
         import onnxruntime
 
@@ -99,7 +100,8 @@ def _start(path: Path, inputs: tuple[TensorSpec, ...], kernels: str) -> Invoke:
             onnxruntime.GraphOptimizationLevel, _KERNELS[kernels]
         )
         # By its path, so that weights in files beside it are found.
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        source = _with_moved_biases(path, bias_steps) if bias_steps else path
+        session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
 
     def invoke(raw: Array) -> list[Array]:
         others = {spec.name: np.zeros(spec.shape, spec.storage) for spec in inputs[1:]}
@@ -119,6 +121,31 @@ def _runtime(path: Path) -> Iterator[None]:
     except Exception as error:  # its errors have no closer base class
         cause = first_line(error).rpartition(" failed:")[2].strip()
         raise _CannotRunError(f"ONNX Runtime cannot run {path}: {cause}.") from error
+
+
+def _with_moved_biases(path: Path, steps: float) -> bytes:
+    """In a quantised file, a bias is dequantised before its layer, and the result quantised."""
+    import onnx
+    from onnx import numpy_helper
+
+    model = onnx.load(path)
+    stored = {tensor.name: tensor for tensor in model.graph.initializer}
+    makers = {node.output[0]: node for node in model.graph.node}
+    takers = {node.input[0]: node for node in model.graph.node if node.input}
+    for node in model.graph.node:
+        before = makers.get(node.input[2]) if node.input[2:] else None
+        after = takers.get(node.output[0])
+        if node.op_type not in ("Conv", "Gemm") or before is None or after is None:
+            continue
+        names = (*before.input[:2], *after.input[1:2])
+        if after.op_type == "QuantizeLinear" and len(names) == 3 and set(names) <= set(stored):
+            bias, bias_scales, output_scale = (
+                numpy_helper.to_array(stored[name]) for name in names
+            )
+            if bias.dtype == np.int32 and output_scale.size == 1:
+                moved = moved_bias(bias, steps, output_scale.item(), bias_scales)
+                stored[names[0]].CopyFrom(numpy_helper.from_array(moved, names[0]))
+    return bytes(model.SerializeToString())
 
 
 def _sides(value: Any) -> Shape:

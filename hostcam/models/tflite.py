@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hostcam.decoding.options import Size
 from hostcam.errors import HostcamError
-from hostcam.models.model_file import Invoke, ModelFile, first_line, missing_library
+from hostcam.models.model_file import Invoke, ModelFile, first_line, missing_library, moved_bias
 from hostcam.models.notes import appended_notes
 from hostcam.muting import stderr_muted
 from hostcam.tensors.spec import STORAGE, Array, Io, Shape, TensorSpec
@@ -54,14 +56,18 @@ def read(path: Path, content: bytes, input_size: Size | None) -> ModelFile:
             failure = error
         inputs, outputs = _ends(graph, shapes, {})
         quantised = _ends(graph, shapes, _quantised_twins(model))
+        has_state = _has_state(model)
         why_not_run = _why_not_run(path, model, failure) if failure else ""
     start = functools.partial(_start, path, content)
-    notes = appended_notes(content)
-    return ModelFile(path, inputs + outputs, *quantised, notes, why_not_run, tuple(_KERNELS), start)
+    notes, kernels = appended_notes(content), tuple(_KERNELS)
+    return ModelFile(
+        path, inputs + outputs, *quantised, notes, why_not_run, kernels, has_state, start
+    )
 
 
-def _start(path: Path, content: bytes, kernels: str) -> Invoke:
+def _start(path: Path, content: bytes, kernels: str, bias_steps: float) -> Invoke:
     with _litert(path):
+        content = _with_moved_biases(content, bias_steps) if bias_steps else content
         interpreter = _interpreter(content, kernels)
         interpreter.allocate_tensors()
     first_input = interpreter.get_input_details()[0]["index"]
@@ -107,14 +113,49 @@ def _why_not_run(path: Path, model: Any, failure: Exception) -> str:
     return f"LiteRT cannot run {path}: {first_line(failure)}."
 
 
+def _operators(model: Any) -> Iterator[tuple[int, Any]]:
+    """Each with its code, which older files keep only in a field that is now deprecated."""
+    graph = model.Subgraphs(0)
+    for operator in map(graph.Operators, range(graph.OperatorsLength())):
+        entry = model.OperatorCodes(operator.OpcodeIndex())
+        yield max(entry.BuiltinCode(), entry.DeprecatedBuiltinCode()), operator
+
+
+def _has_state(model: Any) -> bool:
+    from ai_edge_litert.schema_py_generated import BuiltinOperator
+
+    return any(code == BuiltinOperator.ASSIGN_VARIABLE for code, _ in _operators(model))
+
+
+def _with_moved_biases(content: bytes, steps: float) -> bytes:
+    from ai_edge_litert.schema_py_generated import BuiltinOperator, Model, TensorType
+
+    with_a_bias = (
+        BuiltinOperator.CONV_2D,
+        BuiltinOperator.DEPTHWISE_CONV_2D,
+        BuiltinOperator.FULLY_CONNECTED,
+    )
+    moved = bytearray(content)
+    model = Model.GetRootAs(moved)
+    graph = model.Subgraphs(0)
+    for code, operator in _operators(model):
+        if code not in with_a_bias or operator.InputsLength() < 3 or operator.Inputs(2) < 0:
+            continue
+        bias, output = graph.Tensors(operator.Inputs(2)), graph.Tensors(operator.Outputs(0))
+        buffer = model.Buffers(bias.Buffer())
+        if bias.Type() == TensorType.INT32 and buffer.DataLength():
+            values = buffer.DataAsNumpy().view(np.int32)
+            scales = output.Quantization().Scale(0), bias.Quantization().ScaleAsNumpy()
+            values[:] = moved_bias(values, steps, *scales)
+    return bytes(moved)
+
+
 def _quantised_twins(model: Any) -> dict[int, int]:
     """By number, the tensor on the other side of each QUANTIZE or DEQUANTIZE."""
     from ai_edge_litert.schema_py_generated import BuiltinOperator
 
-    graph, twins = model.Subgraphs(0), {}
-    for operator in map(graph.Operators, range(graph.OperatorsLength())):
-        entry = model.OperatorCodes(operator.OpcodeIndex())
-        code = max(entry.BuiltinCode(), entry.DeprecatedBuiltinCode())  # older files have only this
+    twins = {}
+    for code, operator in _operators(model):
         if code == BuiltinOperator.QUANTIZE:
             twins[operator.Inputs(0)] = operator.Outputs(0)
         elif code == BuiltinOperator.DEQUANTIZE:

@@ -9,9 +9,9 @@ from typing import Any
 from rich.text import Text
 
 from hostcam.checks.compare.verdict import Comparison, Errors
-from hostcam.render.jsonl import dumps, prediction_json
+from hostcam.render.jsonl import dumps, finding_json, prediction_json
 from hostcam.render.plain import prediction_lines
-from hostcam.render.tables import output, table
+from hostcam.render.tables import finding_text, output, table
 from hostcam.render.text import counted, printable
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import format_shape
@@ -34,6 +34,7 @@ def _as_json(comparison: Comparison) -> dict[str, Any]:
         ],
         "text": comparison.text,
         "notes": comparison.notes,
+        "findings": list(map(finding_json, comparison.findings)),
         "results": [
             {"pass": result.number, "family": result.family}
             | {"board": prediction_json(result.board), "host": prediction_json(result.host)}
@@ -53,6 +54,8 @@ def print_comparison(comparison: Comparison, as_json: bool) -> None:
         console.print(table(("pass", "board", "host"), _result_rows(comparison)), "")
     for note in comparison.notes:
         console.print(printable(note), style="dim")
+    for finding in comparison.findings:
+        console.print(finding_text(finding))
     verdict = comparison.verdict + (f" ({comparison.cause})" if comparison.cause else "")
     over = f" over {counted(comparison.passes, 'pass')}" if comparison.passes else ""
     style = _STYLES[comparison.verdict]

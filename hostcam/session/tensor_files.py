@@ -11,7 +11,7 @@ import numpy as np
 from hostcam import limits
 from hostcam.decoding.activations import sums_to_one
 from hostcam.decoding.part import Part
-from hostcam.decoding.results import Decoding
+from hostcam.decoding.settling import ModelDecoding
 from hostcam.errors import HostcamError
 from hostcam.events import Described, Pass
 from hostcam.files import read_bounded
@@ -62,8 +62,9 @@ class TensorFile(Source):
         one_pass = could_be_one_pass(path, chosen) and _is_one_pass(path, settings)
         if one_pass:
             self._notes = ("The arrays are read as one pass, saved without its batch axis.",)
-        saved = read_npz(path, chosen, one_pass)
-        return (Pass(0, number, *tensors) for number, tensors in enumerate(saved, 1))
+        for number, saved in enumerate(read_npz(path, chosen, one_pass), 1):
+            yield Pass(0, number, saved.outputs, saved.input, saved.view)
+            self.progress = number / saved.total
 
     def _run_model(self, model: ModelFile, image: Path, options: Options) -> Iterator[Pass]:
         runner = Runner(model)
@@ -89,8 +90,9 @@ def _is_one_pass(path: Path, settings: Settings) -> bool:
     """Whether the arrays can be decoded whole, and not a row of their first axis at a time."""
 
     def can_be_decoded(outputs: tuple[Tensor, ...]) -> bool:
-        decoding = Decoding(replace(settings.decoding, family=None, decoder=None))
-        decoding.read(Pass(0, 0, outputs))
+        unaided = replace(settings.decoding, family=None, decoder=None)
+        decoding = ModelDecoding(tuple(tensor.spec for tensor in outputs), unaided)
+        decoding.read(outputs)
         return decoding.prediction is not None
 
     chosen = settings.options.arrays or ()

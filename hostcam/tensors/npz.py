@@ -23,6 +23,7 @@ class SavedPass(NamedTuple):
     outputs: tuple[Tensor, ...]
     input: Tensor | None
     view: View | None
+    total: int  # of passes in the file
 
 
 def read_npz(path: Path, chosen: Sequence[str] = (), one_pass: bool = False) -> Iterator[SavedPass]:
@@ -49,7 +50,8 @@ def read_npz(path: Path, chosen: Sequence[str] = (), one_pass: bool = False) -> 
         inputs = sent.tensors() if sent else iter(())
         every = zip(*(stack.tensors() for stack in stacks[: len(names)]), strict=True)
         for row, outputs in enumerate(every):
-            yield SavedPass(outputs, next(inputs, None) if not rows or row in rows else None, view)
+            given = next(inputs, None) if not rows or row in rows else None
+            yield SavedPass(outputs, given, view, passes)
 
 
 def could_be_one_pass(path: Path, chosen: Sequence[str]) -> bool:

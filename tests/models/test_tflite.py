@@ -33,7 +33,8 @@ def test_tensors_are_as_listed(name, capfd):
     def numbers(one):
         return one["dtype"], one["scale"], one["zero_point"]
 
-    model, known = read_model(boards.path(name)), boards.facts(name)
+    (known,) = (each for each in shared.load("models/models.json", []) if each["model"] == name)
+    model = read_model(boards.path(name))
     listed = [known["input"], *known["outputs"]]
     assert [(list(spec.memory_shape), *numbers(vars(spec))) for spec in model.tensors] == [
         (one["shape"], *numbers(one)) for one in listed

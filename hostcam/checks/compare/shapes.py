@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 
-from hostcam.checks.compare.verdict import Comparison
+from hostcam.tensors.pictures import picture_shape
 from hostcam.tensors.spec import Array, Shape, TensorSpec, format_shapes
 
 
 def sides(spec: TensorSpec) -> Shape:
     """The shape without its axes of 1, which exports add and compilers drop."""
     return tuple(side for side in spec.memory_shape if side != 1)
+
+
+def input_sides(spec: TensorSpec) -> Shape:
+    """An input's shape without axes of 1, and with its colours last."""
+    shape = picture_shape(spec)
+    return shape[:3] if shape and shape.channels > 1 else sides(spec)
 
 
 def pair(board: Sequence[TensorSpec], host: Sequence[TensorSpec]) -> list[int] | None:
@@ -24,7 +30,7 @@ def pair(board: Sequence[TensorSpec], host: Sequence[TensorSpec]) -> list[int] |
     return None if free or len(found) < len(host) else [found[at] for at in range(len(host))]
 
 
-def turned(array: Array, shape: Shape) -> Array:
+def transposed_to(array: Array, shape: Shape) -> Array:
     """`array` with its axes in the order that gives `shape`, which has no axes of 1."""
     array = array.squeeze()
     free = list(enumerate(array.shape))
@@ -32,12 +38,9 @@ def turned(array: Array, shape: Shape) -> Array:
     return array.transpose(order)
 
 
-def another_model(board: Sequence[TensorSpec], host: Sequence[TensorSpec], name: str) -> Comparison:
+def misfit_text(board: Sequence[TensorSpec], host: Sequence[TensorSpec], name: str) -> str:
     what = "takes" if host[0].io == "in" else "puts out"
-    flashed, named = format_shapes(board), format_shapes(host)
-    return Comparison(
-        "mismatch",
-        "unknown",
-        f"Another model is flashed: the board {what} the shape {flashed}, and {name} "
-        f"{named}. Flash this model, or name the file that the sketch was built from.",
+    return (
+        f"Another model is flashed: the board {what} the shape {format_shapes(board)}, and {name} "
+        f"{format_shapes(host)}. Flash this model, or name the file that the sketch was built from."
     )

@@ -3,11 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hostcam.events import Finding
 from hostcam.predictions import Prediction
 from hostcam.tensors.spec import TensorSpec
 
 Verdict = Literal["match", "mismatch", "inconclusive"]
-Cause = Literal["bgr", "input_shift", "channel_order", "stale_output", "quantization", "unknown"]
+Cause = Literal[
+    "bgr",
+    "channel_order",
+    "input_range",
+    "input_shift",
+    "mirrored",
+    "quantization",
+    "stale_output",
+    "unknown",
+]
 
 
 @dataclass(frozen=True)
@@ -18,7 +28,7 @@ class Errors:
     mean_error: float
     step: float
     cosine: float  # of the worst pass; NaN if either side is all zeros
-    distance: float  # this and the limit are of the worst pass, in steps
+    distance: float  # this and the limit are in steps
     limit: float
 
     @property
@@ -50,3 +60,4 @@ class Comparison:
     outputs: tuple[OutputErrors, ...] = ()
     results: tuple[Decoded, ...] = ()
     notes: tuple[str, ...] = ()  # what was assumed, and what these passes cannot show
+    findings: tuple[Finding, ...] = ()  # of the session, such as a wrong picture in the input

@@ -4,10 +4,9 @@ from pathlib import Path
 import click
 
 from hostcam.cli import options as shared
-from hostcam.cli.sessions import opened
+from hostcam.cli.sessions import opened, progress_bar
 from hostcam.cli.streams import tell
-from hostcam.errors import UsageError
-from hostcam.options import Options
+from hostcam.options import Options, check_compared_with
 from hostcam.session.kinds import Kind
 
 _EXIT_STATUS = {"match": 0, "mismatch": 3, "inconclusive": 1}
@@ -23,6 +22,7 @@ _EXIT_STATUS = {"match": 0, "mismatch": 3, "inconclusive": 1}
 )
 @shared.timeout
 @shared.baud
+@shared.video
 @shared.as_json
 @shared.arrays
 @shared.tensors
@@ -46,29 +46,15 @@ def command(
       hostcam compare --model yolov8n_int8.tflite
       hostcam compare run.mcap --reference onnx_outputs.npz
     """
-    if (options.model is None) == (reference is None):
-        raise UsageError("Give either --model FILE or --reference FILE.")
+    check_compared_with(options.model, reference)
     with opened(source, options, Kind.CONSOLES | Kind.TENSORS) as session:
-        from hostcam.checks.compare.evidence import Evidence
-        from hostcam.checks.compare.model import AgainstModel
-        from hostcam.checks.compare.reference import AgainstReference
+        from hostcam.checks.compare.comparer import Comparer
         from hostcam.reports.comparison import print_comparison
 
-        model, decoding = session.settings.model, session.settings.decoding
-        host: AgainstModel | AgainstReference
-        if model:
-            host = AgainstModel(model, decoding)
-        elif reference:
-            host = AgainstReference(reference, options.arrays or (), decoding)
-        if session.is_live:
-            session.stop_at(timeout)
-        evidence = Evidence(passes, needs_input=model is not None)
-        for event in session:
-            reason = evidence.add(event)
-            if reason and session.is_live:  # in time for the user to do something about it
-                tell(f"Waiting for a usable pass. {reason}")
-            if evidence.is_complete:
-                break
-    comparison = evidence.with_board_fault(host.compare(evidence))
+        comparer = Comparer(session, reference)
+        with progress_bar("Reading", session):
+            usable = comparer.gather(passes, timeout, tell)
+    with progress_bar("Comparing", comparer):
+        comparison = comparer.compare(usable)
     print_comparison(comparison, as_json)
     sys.exit(_EXIT_STATUS[comparison.verdict])

@@ -8,7 +8,7 @@ import click
 from hostcam.cli import options as shared
 from hostcam.cli import streams
 from hostcam.cli.fail_on import FailOn, fail_on_option
-from hostcam.cli.sessions import opened
+from hostcam.cli.sessions import opened, progress_bar
 from hostcam.errors import HostcamError, UsageError
 from hostcam.files import refuse_to_overwrite
 from hostcam.options import Options
@@ -61,7 +61,12 @@ def command(
         refuse_to_overwrite(path, options.force, file, str(options.image or ""))
 
     wanted = Kind.LOG | Kind.RECORDING | Kind.TENSORS | Kind.MODEL
-    with opened(file, options, wanted) as session, fail_on.checking(session.findings):
+    with (
+        opened(file, options, wanted) as session,
+        fail_on.checking(session.findings),
+        # On a terminal, the lines themselves show the progress.
+        progress_bar("Decoding", session, is_wanted=not sys.stdout.isatty()),
+    ):
         if session.kind == Kind.MODEL and not options.image:
             raise UsageError(
                 f"{file} is a model file.", "Give a picture to run it on with --image."

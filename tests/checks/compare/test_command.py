@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
+import hostcam
 from hostcam.events import Pass
 from tests.checks.compare import boards
 from tests.checks.compare.boards import tensor
@@ -153,3 +154,41 @@ def test_without_litert_only_a_reference_works(tmp_path):
     run("compare", "board.log", "--reference", "host.npz", **without)
     done = run("compare", "board.log", "--model", boards.path("vww_96"), status=1, **without)
     assert 'pip install ".[model]"' in done.stderr
+
+
+@shared.needed
+def test_python_gives_the_commands_verdict(tmp_path):
+    model = "resnet8_cifar10"
+    sent = boards.passes(model, [boards.picture(model, photo) for photo in boards.PHOTOS], "halved")
+    (tmp_path / "board.log").write_bytes(boards.log(sent))
+    printed = report("compare", "board.log", "--model", boards.path(model), status=3)
+    found = hostcam.compare("board.log", model=boards.path(model))
+    assert (found.verdict, found.cause, found.passes) == ("mismatch", "input_range", 3)
+    assert (found.cause, found.text) == (printed["cause"], printed["text"])
+    assert hostcam.compare("board.log", model=boards.path(model), passes=2).passes == 2
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{}, {"reference": "none.npz"}, {"reference": 3}, {"reference": "host.npz", "passes": 0}]
+    + [{"reference": "host.npz", name: "x"} for name in ("passes", "timeout", "misspelt")],
+)
+def test_python_names_a_wrong_argument(arguments):
+    write_log(head())
+    np.savez("host.npz", **quantised(head()))
+    with pytest.raises(hostcam.HostcamError):
+        hostcam.compare("board.log", **arguments)
+
+
+def test_a_reference_that_shows_nothing_earns_no_match():
+    empty = head()
+    empty[0, 4:] = ZERO_POINT
+    write_log(empty)
+    assert "dead output would agree" in against(1, **quantised(empty))["text"]
+
+
+def test_a_reference_with_another_result_is_no_match():
+    board, host = head(), head()
+    board[0, 30, 700], host[0, 30, 700] = ZERO_POINT + 68, ZERO_POINT + 54  # about the threshold
+    write_log(board)
+    assert "another result" in against(1, **quantised(host))["text"]

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hostcam.checks.compare.model import AgainstModel
+from hostcam.checks.compare.against_model import AgainstModel
 from hostcam.decoding.options import DecodeOptions
 from hostcam.events import DamagedPass, Described
 from hostcam.models.formats import read_model
-from tests.checks.compare import boards
+from tests.checks.compare import boards, runtimes
 from tests.checks.compare.boards import FAULTS, MODELS, PHOTOS, compare, passes, picture, tensor
 from tests.support import shared
 
@@ -15,8 +15,12 @@ pytestmark = shared.needed
 MOBILENET, VWW, RESNET, BLAZEFACE, YOLO = MODELS
 
 
-def pictures(model, seed=0):
-    return [picture(model, photo, seed) for photo in PHOTOS[: 2 if model == YOLO else 3]]
+def pictures(model):
+    return [picture(model, photo) for photo in PHOTOS[: 2 if model == YOLO else 3]]
+
+
+def street(model, count):
+    return [picture(model, photo) for photo in boards.coco("a")[:count]]
 
 
 def outcome(model, sent):
@@ -35,25 +39,69 @@ def with_outputs(sent, change):
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("kernels", boards.KERNELS)
-def test_a_clean_board_matches(model, kernels):
-    for noise, unsigned in ((0, False), (1, True), (0.3, False)):
-        sent = passes(model, pictures(model, 1), None, kernels, noise, unsigned=unsigned)
-        assert outcome(model, sent) == ("match", None)
+@pytest.mark.parametrize(
+    ("npu", "noise", "unsigned"),
+    [("BUILTIN", 1, True), ("BUILTIN_REF", 0.3, False), (runtimes.ROUNDS_OTHERWISE, 0, False)],
+)
+def test_a_clean_board_matches(model, npu, noise, unsigned):
+    sent = passes(model, pictures(model), None, npu, noise, unsigned)
+    assert outcome(model, sent) == ("match", None)
 
 
 @pytest.mark.parametrize(
     ("model", "fault"),
-    [(model, fault) for model in MODELS for fault in boards.faults_of(model)],
+    [(BLAZEFACE, fault) for fault in FAULTS if fault not in ("dimmed", "weights")]
+    + [(MOBILENET, fault) for fault in ("bgr", "mirrored", "halved", "stale", "bias", "weights")]
+    + [(RESNET, "halved"), (VWW, "shift"), (YOLO, "bgr")],
 )
 def test_a_fault_is_named(model, fault):
-    sent = passes(model, pictures(model), fault, noise=0.5, unsigned=len(fault) % 2)
+    sent = passes(model, pictures(model), fault, "BUILTIN_REF", 0.5, len(fault) % 2)
     assert outcome(model, sent) == ("mismatch", FAULTS[fault])
 
 
-@pytest.mark.parametrize("model", [MOBILENET, BLAZEFACE])
-def test_a_fault_of_no_known_kind_is_unknown(model):
-    assert outcome(model, passes(model, pictures(model), "upside_down")) == ("mismatch", "unknown")
+@pytest.mark.parametrize("fault", [None, "dead", "mirrored"])
+def test_finished_boxes_are_judged_as_objects(fault):
+    model = "yolo26n_e2e"
+    sent = passes(model, street(model, 2), fault, runtimes.KERNELS[fault is None])
+    shuffled = with_outputs(sent, lambda one: tensor("out", 0, one.raw[:, ::-1].copy()))
+    found = compare(model, shuffled)
+    assert (found.verdict, found.cause) == ("mismatch" if fault else "match", FAULTS.get(fault))
+
+
+def test_finished_boxes_of_a_dimmed_picture_are_no_match():
+    model = "yolo26n_e2e"
+    found = compare(model, passes(model, street(model, 2), "halved"))
+    assert found.verdict != "match" and "input_range" in f"{found.cause} {found.text}"
+
+
+@pytest.mark.parametrize("fault", [None, "bgr"])
+def test_an_onnx_file(fault):
+    model = "yunet_qdq"
+    sent = passes(model, pictures(model)[:2], fault, "BUILTIN_REF")
+    assert outcome(model, sent) == ("mismatch" if fault else "match", fault)
+
+
+def test_a_scene_with_nothing_in_it_earns_no_match():
+    wall = np.linspace([90, 80, 70], [170, 160, 150], 224 * 224).reshape(224, 224, 3).astype("u1")
+    for fault in (None, "dead_scores"):
+        found = compare(YOLO, passes(YOLO, [wall], fault))
+        assert found.verdict == "inconclusive" and "dead output would agree" in found.text
+
+
+@pytest.mark.parametrize("fault", [None, "dead"])
+def test_a_silent_wake_word_model_earns_no_match(fault):
+    sent = passes("okay_nabu", street("okay_nabu", 4), fault)
+    assert outcome("okay_nabu", sent) == ("inconclusive", None)
+
+
+def test_the_passes_of_a_second_model_are_left_out():
+    def alternating(fault):
+        both = passes(VWW, pictures(VWW)), passes(BLAZEFACE, pictures(BLAZEFACE), fault)
+        return [whole for pair in zip(*both, strict=True) for whole in pair]
+
+    found = compare(BLAZEFACE, alternating(None))
+    assert (found.verdict, found.passes) == ("match", 3) and "other shapes" in found.notes[-1]
+    assert outcome(BLAZEFACE, alternating("stale")) == ("mismatch", "stale_output")
 
 
 def test_dead_scores_fail_behind_a_good_cosine():
@@ -185,5 +233,5 @@ def test_the_users_labels_come_before_the_files():
     labels = tuple(f"c{number}" for number in range(1001))
     host = AgainstModel(read_model(boards.path(MOBILENET)), DecodeOptions(labels=labels))
     sent = passes(MOBILENET, [picture(MOBILENET, "coffee")])
-    assert host.compare(boards.evidence(sent)).results[0].host.top[0].label == "c968"
+    assert boards.compare_with(host, sent).results[0].host.top[0].label == "c968"
     assert compare(MOBILENET, sent).results[0].board.top[0].label == "espresso"

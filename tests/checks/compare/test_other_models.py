@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
-from hostcam.checks.compare.model import AgainstModel
+from hostcam.checks.compare.against_model import AgainstModel
 from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError, LimitError
 from hostcam.events import Pass
 from hostcam.models.formats import read_model
-from tests.checks.compare.boards import evidence, tensor
+from tests.checks.compare.boards import compare_with, tensor
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (1, 6, 8, 3), np.uint8)
 PLANES = PIXELS.transpose(0, 3, 1, 2)
@@ -36,7 +36,7 @@ def host(shape, operator="TANH", inputs=1):
 
 def compare(shape, given, seen):
     output = tensor("out", 0, np.tanh(seen).astype(np.float32).reshape(shape))
-    return host(shape).compare(evidence([Pass(0, 1, (output,), given)]))
+    return compare_with(host(shape), [Pass(0, 1, (output,), given)])
 
 
 @pytest.mark.parametrize(
