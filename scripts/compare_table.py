@@ -35,6 +35,7 @@ FAULTS = (
 PICTURES = ("a", "b")
 PASSES = (1, 4, 8)
 _REMEMBERED_RUNS = 800
+CORRECT = ("BUILTIN_REF", *runtimes.ROUNDINGS)
 SCENES = 2  # for each fault. A correct board has twice as many
 
 
@@ -56,7 +57,7 @@ def trials(model: str, half: int) -> list[Trial]:
     _remember_the_hosts_runs(model)
     pictures = [boards.picture(model, photo) for photo in boards.coco(PICTURES[half])]
     faults = [fault for fault in FAULTS[half].split() if fault in boards.faults_of(model)]
-    kinds = [(None, npu) for npu in ("BUILTIN_REF", *runtimes.ROUNDINGS)]
+    kinds = [(None, npu) for npu in CORRECT]
     kinds += [(fault, runtimes.ROUNDS_OTHERWISE) for fault in faults]
     found = []
     for fault, npu in kinds:
@@ -64,7 +65,7 @@ def trials(model: str, half: int) -> list[Trial]:
             for first in range(0, 8 * SCENES * (1 if fault else 2), 8):
                 shown = pictures[first : first + count]
                 sent = boards.passes(model, shown, fault, npu)
-                changes = _differ(model, sent, boards.passes(model, shown, None, npu))
+                changes = _has_another_result(model, shown, sent)
                 about = (fault or npu, count, first, fault is None, changes)
                 for against, comparison in _comparisons(model, shown, sent):
                     verdict = comparison.verdict, comparison.cause, _excess(comparison)
@@ -85,16 +86,16 @@ def _comparisons(model: str, shown: list[Any], sent: list[Any]) -> Iterator[tupl
         yield "--reference", boards.compare_with(host, sent)
 
 
-def _differ(model: str, faulty: list[Any], correct: list[Any]) -> bool:
-    """Whether some pass has another best class, or gains or loses an object."""
-    decoding = ModelDecoding(
-        tuple(tensor.spec for tensor in correct[0].tensors), boards.settings(model).decoding
-    )
-    for whole in correct:
+def _has_another_result(model: str, shown: list[Any], sent: list[Any]) -> bool:
+    """Whether some pass has another best class or other objects than every correct board gives."""
+    correct = [boards.passes(model, shown, None, npu) for npu in CORRECT]
+    specs = tuple(tensor.spec for tensor in correct[0][0].tensors)
+    decoding = ModelDecoding(specs, boards.settings(model).decoding)
+    for whole in correct[0]:
         decoding.read(whole.outputs)
-    for both in zip(faulty, correct, strict=True):
-        ours, theirs = (decoding.as_settled(whole.outputs) for whole in both)
-        if ours and theirs and (_has_more(ours, theirs) or _has_more(theirs, ours)):
+    for passes in zip(sent, *correct, strict=True):
+        ours, *theirs = (decoding.as_settled(whole.outputs) for whole in passes)
+        if ours and all(_has_more(ours, each) or _has_more(each, ours) for each in theirs if each):
             return True
     return False
 

@@ -26,7 +26,7 @@ _USUAL_RUNS_A_PASS = 16  # for the progress bar: ten correct runs, and some with
 _GREY_SHARE = 1 / 255
 _WIDER_LIMITS = (
     "The board is further from the host than the host's runtimes are from each other. Rounding of "
-    "its own would do that, and so would a fault too mild to change these results."
+    "its own would do that, and so would a mild fault."
 )
 _HAS_STATE = (
     "The outputs differ, but the model carries a state from run to run, and the host does not know "
@@ -91,7 +91,7 @@ class AgainstModel:
             options=self._options,
         )
         correct = host.correct_runs()
-        measured = measure(correct)
+        measured = measure(correct, is_final=False)
         found = self._judge(measured, host, scaling, usable)
         is_near = measured.excess.max() <= 1 and not measured.changed_passes
         if is_near or found.cause not in (None, "unknown"):

@@ -18,12 +18,13 @@ from hostcam.tensors.spec import Array
 _SHARES_OF_MANY, _SHARES_OF_FEW, _MANY = (0.85, 0.5), (0.4, 0.11), 200
 _LEFT_IN_NOISE = 3  # for each section and pass. Two correct runs are twice the noise apart, squared
 _CLEARLY_BETTER = 0.5
-_LUCK = 0.3  # in the same unit: by this much, one explanation can beat another through rounding
+_LUCK = 0.5  # in the same unit: by this much, one explanation can beat another through rounding
 _FITTED_HANDICAP = 4  # a gain and an offset that are fitted to the board explain some of anything
 _PROMISING = 1.0  # a share on the most telling pass. A fault above it is not run on the others
 _FAR_PASS = 4  # times the noise
 _PASSES_AGAINST_CHANCE = 3
-_EXACT, _SOME = 0.002, 6  # a share so small is no chance either, if so many values differed
+_CLEAR_STEPS = 4  # any slight change of the input can make a smaller difference vanish
+_EXACT, _SOME = 0.002, 6  # a share so small is no chance either, if so many values clearly differed
 _FINALISTS = 3  # that are also run with the slower kernels
 _FIT_STEPS = (0.2, 0.1, 0.05, 0.025)
 
@@ -104,21 +105,25 @@ class Diagnoser:
             self._found.append(Explanation(fitted.cause, fitted.text, misfits, is_fitted=True))
 
     def diagnosis(self) -> Diagnosis | None:
-        differing, passes = self._differing_values(), len(self._positions)
+        measured, passes = self._measured, len(self._positions)
+        differing, clearly_differing = map(self._differing_values, (ROUNDING, _CLEAR_STEPS))
         unexplained = self._total(self._unexplained)
         suspect, close = _SHARES_OF_MANY if differing >= _MANY else _SHARES_OF_FEW
-        noise = len(self._measured.metric.sections) * passes
+        noise = len(measured.metric.sections) * passes
         ranked = sorted(self._found, key=self._left)
         least = self._left(ranked[0])
         if least >= min(suspect * unexplained, _LEFT_IN_NOISE * noise):
             return None
-        is_exact = least < _EXACT * unexplained and differing >= _SOME
+        if differing < _MANY and not clearly_differing:
+            return None
+        is_exact = least < _EXACT * unexplained and clearly_differing >= _SOME
         bar = least / _CLEARLY_BETTER + _LUCK * noise * (differing < _MANY and not is_exact)
         near = [each for each in ranked if self._left(each) <= min(bar, suspect * unexplained)]
         # What is fitted to the board gives way to a fault that explains it about as well.
         best, *others = [each for each in near if not each.is_fitted] or near
         rivals = tuple(sorted({each.cause for each in others} - {best.cause}))
-        is_no_chance = is_exact or differing >= _MANY or passes >= _PASSES_AGAINST_CHANCE
+        repeats = passes >= _PASSES_AGAINST_CHANCE and measured.is_past_all_rounding
+        is_no_chance = is_exact or differing >= _MANY or repeats
         return Diagnosis(best, rivals, self._left(best) < close * unexplained, is_no_chance)
 
     def _left(self, explanation: Explanation) -> float:
@@ -173,11 +178,11 @@ class Diagnoser:
     def _total(self, misfits: Array) -> float:
         return float(misfits[self._positions].sum())
 
-    def _differing_values(self) -> int:
+    def _differing_values(self, steps: float) -> int:
         measured = self._measured
         pairs = ((measured.board[at], measured.nearest[at]) for at in self._positions)
         errors = np.array([ours.values - theirs.values for ours, theirs in pairs])
-        count = int(np.count_nonzero(abs(errors) > ROUNDING))
+        count = int(np.count_nonzero(abs(errors) > steps))
         # However long a list is, it is judged by its few objects.
         is_list = all(section.is_list for section in measured.metric.sections)
         return min(count, _MANY - 1) if is_list else count

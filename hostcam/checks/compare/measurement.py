@@ -28,7 +28,8 @@ _ASSUMED_SHARE, _ASSUMED_SHARE_IF_DECODED = 0.1, 0.28
 _FAR_OFF = 3.5  # times the limit. Between the limit and this, the verdict is inconclusive
 # From a reference, as shares of the distance to another input's outputs. In a part of an output
 # that has little to say, rounding alone changes as much as another picture does.
-_FAR_IN_ALL, _FAR_IN_ONE, _LEAST_FAR_STEPS = 0.6, 2.5, 24
+_FAR_IN_ALL, _FAR_IN_ONE, _LEAST_FAR_STEPS = 0.6, 5, 64
+_EXACT, _PLAIN_STEPS = 1e-4, 48  # a squared share of the noise, and a fifth of an output's range
 _LEAST_CHANGE = 0.01  # of a result: a step up in one score and a step down in another
 
 
@@ -43,7 +44,9 @@ class Measurement:
         kernels: int,
         another_picture: Sequence[Outputs],
         options: DecodeOptions,
+        is_final: bool = True,
     ) -> None:
+        """Unless it `is_final`, a board that is too far off gets another try with wider limits."""
         order = pair([tensor.spec for tensor in passes[0].outputs], host)
         assert order
         self.is_reordered = order != sorted(order)
@@ -68,6 +71,7 @@ class Measurement:
         from_each = self.tolerance.from_each(self.board)
         self.squared = self.tolerance.middle_of(from_each)
         self.excess = self.tolerance.excess(self.squared)
+        self.is_past_all_rounding = is_final and self.excess.max() > 1
         # With a row for each correct run, and a column for each pass.
         self.misfits: Array = (from_each / self.tolerance.noise).sum(axis=2)
         self.nearest = self.plain[int(self.misfits[:kernels].sum(axis=1).argmin())]
@@ -101,11 +105,11 @@ class Measurement:
 
     @property
     def rejects_a_dead_output(self) -> bool:
-        return self.tolerance.clearly_rejects(self.tolerance.from_the_middle(self.dead))
+        return self._tells_apart(self.tolerance.from_the_middle(self.dead))
 
     @property
     def rejects_another_picture(self) -> bool:
-        return self.tolerance.clearly_rejects(self.tolerance.signal)
+        return self._tells_apart(self.tolerance.signal)
 
     @cached_property
     def changed_passes(self) -> list[int]:
@@ -142,6 +146,12 @@ class Measurement:
             if board and host:
                 results.append(Decoded(number, self.decoding.choice.families[0], board, host))
         return tuple(results)
+
+    def _tells_apart(self, squared: Array) -> bool:
+        """A board that equals one run to the last step has passed a far finer test."""
+        is_exact = self.misfits[: len(self.plain)].max(axis=1).min() < _EXACT
+        is_plain_to_see = squared.sum(axis=0).max() > _PLAIN_STEPS**2
+        return bool(is_exact and is_plain_to_see) or self.tolerance.clearly_rejects(squared)
 
     def _decode(self, run: Run) -> Prediction | None:
         return self.decoding.as_settled(self.metric.tensors(run.values))

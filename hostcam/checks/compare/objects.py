@@ -10,6 +10,8 @@ from hostcam.tensors.spec import Array
 FAINT = 0.05  # objects are followed down to this score, so that one at the threshold has its twin
 _SAME_OBJECT = 0.3  # the least overlap of two boxes of one object
 _SAME_BOX = 0.5
+_MARGIN = 0.001
+_SHORTEST_FULL_LIST = 10  # as in TensorFlow's detection post-process
 _SHAPE_WEIGHT = 0.5  # a box that half overlaps its twin counts as a quarter of its score
 
 
@@ -18,18 +20,18 @@ def squared_distance(first: Sequence[Detection], second: Sequence[Detection]) ->
     their scores and their boxes differ.
     """
     overlaps, total = _overlaps(first, second), 0.0
-    free = set(range(len(second)))
+    free, cut = set(range(len(second))), _cut(first, second)
     for position, found in enumerate(first):
         twin = max(free, key=overlaps[position].__getitem__, default=None)
         if twin is None or overlaps[position, twin] < _SAME_OBJECT:
-            total += (found.score - FAINT) ** 2
+            total += (found.score - cut) ** 2
             continue
         free.remove(twin)
         other = second[twin]
         shape = 1 - overlaps[position, twin] + _point_error(found, other)
         total += (found.score - other.score) ** 2
         total += (_SHAPE_WEIGHT * min(found.score, other.score) * min(shape, 1)) ** 2
-    return total + sum((second[position].score - FAINT) ** 2 for position in free)
+    return total + sum((second[position].score - cut) ** 2 for position in free)
 
 
 def change(first: Prediction, second: Prediction, conf: float) -> float:
@@ -54,11 +56,19 @@ def change(first: Prediction, second: Prediction, conf: float) -> float:
 def _unshared(ours: Sequence[Detection], theirs: Sequence[Detection], conf: float) -> float:
     reported = [found for found in ours if found.score > conf]
     is_twin = _overlaps(reported, theirs) > _SAME_BOX
-    twins = (is_twin * [found.score for found in theirs]).max(axis=1, initial=FAINT)
+    twins = (is_twin * [found.score for found in theirs]).max(axis=1, initial=0)
     leads = [
-        found.score - twin for found, twin in zip(reported, twins, strict=True) if twin <= conf
+        found.score - max(twin, _cut(ours, theirs))
+        for found, twin in zip(reported, twins, strict=True)
+        if twin <= conf
     ]
     return float(max(leads, default=0))
+
+
+def _cut(first: Sequence[Detection], second: Sequence[Detection]) -> float:
+    """The score below which an object can be missing: full lists leave out their weakest."""
+    are_full = len(first) == len(second) >= _SHORTEST_FULL_LIST
+    return min(found.score for found in (*first, *second)) if are_full else FAINT
 
 
 def _lead(ours: Prediction, theirs: Prediction) -> float:
@@ -73,19 +83,22 @@ def _lead(ours: Prediction, theirs: Prediction) -> float:
 
 
 def _overlaps(first: Sequence[Detection], second: Sequence[Detection]) -> Array:
-    """Intersection over union, and 0 between classes. Boxes with no area are twins if equal."""
+    """Intersection over union, and 0 between classes."""
     ours, theirs = _boxes(first)[:, None], _boxes(second)[None]
     sides = np.minimum(ours[..., 2:], theirs[..., 2:]) - np.maximum(ours[..., :2], theirs[..., :2])
     shared = sides.clip(0).prod(axis=2)
     union = sum((each[..., 2:] - each[..., :2]).prod(axis=2) for each in (ours, theirs)) - shared
-    overlaps = np.divide(shared, union, where=union > 0, out=(ours == theirs).all(axis=2) * 1.0)
     classes = [np.array([found.class_id for found in each]) for each in (first, second)]
-    same_class: Array = (classes[0][:, None] == classes[1]) * overlaps
+    same_class: Array = (classes[0][:, None] == classes[1]) * shared / union
     return same_class
 
 
 def _boxes(detections: Sequence[Detection]) -> Array:
-    return np.array([found.box or found.box_pixels for found in detections], float).reshape(-1, 4)
+    """With a margin, so that even a box with no area overlaps its twin."""
+    boxes = np.array([found.box or found.box_pixels for found in detections], float)
+    corners = np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    widened: Array = corners + _MARGIN * np.array([-1, -1, 1, 1])
+    return widened
 
 
 def _point_error(first: Detection, second: Detection) -> float:

@@ -12,6 +12,7 @@ Runs = Sequence[Run]  # one for each pass
 
 _FLOOR_STEPS = 3.0
 _SHARED_NOISE = 0.25  # a few runs can agree by chance, so each pass gets some of the others' noise
+_OF_THE_LOUDEST = 0.1  # an output that rests at its floor shows no noise until one value stirs
 # Times the noise. A correct board is seldom as far off as the most unusual run is in every pass.
 _OVER_ALL, _IN_ONE_PASS = 0.87, 2.0
 _CLEARLY = 1.5  # times the limit
@@ -42,6 +43,10 @@ class Tolerance:
             own = between[left_out].sum(axis=0) / (count - 1) - _spread(others)
             noise = np.maximum(noise, own)
         noise = np.maximum(noise, least_share**2 * self.signal)
+        is_scores = np.array([section.is_scores for section in metric.sections])
+        for kind in (is_scores, ~is_scores):
+            loudest = noise[:, kind].max(axis=1, keepdims=True, initial=0)
+            noise[:, kind] = np.maximum(noise[:, kind], _OF_THE_LOUDEST**2 * loudest)
         self.noise: Array = noise + _SHARED_NOISE * noise.mean(axis=0) + _FLOOR_STEPS**2
 
     def from_each(self, runs: Runs) -> Array:
