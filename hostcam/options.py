@@ -10,9 +10,8 @@ from hostcam.errors import UsageError
 
 Padding = Literal["cblock16", "hwc"]  # how a SiMa dump fills out its channels
 Colours = Literal["rgb", "bgr"]
-Ranges = tuple[
-    tuple[float, float], ...
-]  # what black and white become: for all colours, or for each
+# What black and white become: for all colours, or for each.
+Ranges = tuple[tuple[float, float], ...]
 IMAGENET_RANGES: Ranges = tuple(
     (-mean / deviation, (1 - mean) / deviation)
     for mean, deviation in ((0.485, 0.229), (0.456, 0.224), (0.406, 0.225))

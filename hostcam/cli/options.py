@@ -133,13 +133,14 @@ tensors = together(
 arrays = click.option(
     "--arrays", type=_names, metavar="NAME,...", help="Which arrays of an .npz are the outputs."
 )
+input_range = click.option(
+    "--input-range",
+    type=_ranges,
+    metavar="LOW,HIGH",
+    help="What a model takes for black and white, or imagenet.",
+)
 picture = together(
     click.option("--image", type=FILE, help="The picture to run a model on, or to draw on."),
-    click.option(
-        "--input-range",
-        type=_ranges,
-        metavar="LOW,HIGH",
-        help="What a model takes for black and white, or imagenet.",
-    ),
+    input_range,
     click.option("--colours", type=click.Choice(["rgb", "bgr"]), help="A model's order. [rgb]"),
 )

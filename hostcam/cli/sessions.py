@@ -42,22 +42,27 @@ def opened(name: str | None, options: Options, wanted: Kind) -> Iterator["Sessio
 
 @contextlib.contextmanager
 def progress_bar(label: str, work: _Work, is_wanted: bool = True) -> Iterator[None]:
+    if work.is_live or not (is_wanted and sys.stderr.isatty()):
+        yield
+        return
     done = threading.Event()
 
     def draw() -> None:
-        if done.wait(_BAR_DELAY_S) or work.is_live or not is_wanted or not sys.stderr.isatty():
+        if done.wait(_BAR_DELAY_S):
             return
-        with click.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr) as bar:
+        with click.progressbar(length=_BAR_STEPS, label=label, file=terminal) as bar:
             while not done.wait(_BAR_PERIOD_S):
                 bar.update(int(work.progress * _BAR_STEPS) - bar.pos)
 
-    thread = threading.Thread(target=draw, name="progress", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
+    # A descriptor of its own, since standard error is muted while a model runs.
+    with open(os.dup(sys.stderr.fileno()), "w") as terminal:
+        thread = threading.Thread(target=draw, name="progress", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
 
 
 def _ask_key() -> str:

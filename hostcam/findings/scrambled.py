@@ -14,9 +14,7 @@ _LEAPS = (160, 0.6), (235, 0.08)  # a size in levels, and the share of crossings
 _FEWEST_CROSSINGS = 50
 _LEAST_UNWRAPPED_SPREAD = 12  # levels. Black and white print would become a flat grey
 _LEAST_ECHO = 0.17  # the correlation between the signs of a row's steps and the next row's
-_LEAST_TEXTURE = (
-    0.4  # of all neighbours differ. One slanted stroke on a blank ground proves nothing
-)
+_LEAST_TEXTURE = 0.4  # of neighbours differ. One thing on a blank ground proves nothing
 _SEAM = 3  # times the usual step between neighbours, where one row ends and the next begins
 
 _RGB565 = (
@@ -101,9 +99,10 @@ def _wraps(pixels: Array) -> bool:
 def _is_better_as(undone: Array, pixels: Array, is_along_rows_too: bool) -> bool:
     """Stripes can become smoother from row to row by chance, but then their colours come apart."""
     after, before = map(_with_neighbours, (undone, pixels))
-    along, down = _steps(after).mean(axis=(1, 2, 3)) < _SMOOTHER * _steps(before).mean(
-        axis=(1, 2, 3)
-    )
+    steps_after, steps_before = _steps(after).reshape(2, -1), _steps(before).reshape(2, -1)
+    if np.mean(steps_before[1] > 0) < _LEAST_TEXTURE:
+        return False
+    along, down = steps_after.mean(axis=1) < _SMOOTHER * steps_before.mean(axis=1)
     have_colours_gained = _steps(np.diff(after)).mean() < _steps(np.diff(before)).mean()
     return bool(down and have_colours_gained and (along or not is_along_rows_too))
 

@@ -41,6 +41,10 @@ def is_plain_range(span: tuple[float, float]) -> bool:
     return min(abs(low), abs(low + high)) <= _NEARLY * (high - low)
 
 
+def is_imagenet_range(span: tuple[float, float]) -> bool:
+    return bool(np.allclose(span, (IMAGENET_RANGES[0][0], IMAGENET_RANGES[2][1]), atol=0.1))
+
+
 def read_photo(path: Path) -> Array:
     """As BGR, and upright as a viewer shows it."""
     from hostcam import images  # loads OpenCV
@@ -90,7 +94,7 @@ def _known_ranges(model: ModelFile) -> Ranges:
         return ((0, 1),)  # in all of Ultralytics' models
     if span and is_plain_range(span):
         return (span,)
-    if span and np.allclose(span, (IMAGENET_RANGES[0][0], IMAGENET_RANGES[2][1]), atol=0.1):
+    if span and is_imagenet_range(span):
         return IMAGENET_RANGES
     if not span and spec.storage.itemsize == 1:
         bounds = np.iinfo(spec.storage)

@@ -12,7 +12,7 @@ from hostcam.checks.compare.host import Host, Runners
 from hostcam.checks.compare.input_faults import InputFault
 from hostcam.checks.compare.inputs import InputScaling, levels, scalings
 from hostcam.checks.compare.judgement import Judgement
-from hostcam.checks.compare.measurement import Measurement
+from hostcam.checks.compare.measurement import Measurement, NoiseShares
 from hostcam.checks.compare.metric import Run
 from hostcam.checks.compare.passes import UsablePasses
 from hostcam.checks.compare.shapes import input_sides, misfit_text, pair, sides
@@ -20,10 +20,14 @@ from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
 from hostcam.models.model_file import ModelFile
 from hostcam.models.pictures import as_picture
+from hostcam.options import Ranges
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
 _USUAL_RUNS_A_PASS = 16  # for the progress bar: ten correct runs, and some with faults
 _GREY_SHARE = 1 / 255
+# Even a model in floats has to be allowed the noise of a board that computes in fewer bits.
+_LEAST_NOISE = NoiseShares(undecoded=0.08, decoded=0.08)
+_GUESSED = "That holds for the input range in the note: give --input-range if it should be another."
 _WIDER_LIMITS = (
     "The board is further from the host than the host's runtimes are from each other. Rounding of "
     "its own would do that, and so would a mild fault."
@@ -37,13 +41,15 @@ _HAS_STATE = (
 class AgainstModel:
     needs_input = True
 
-    def __init__(self, model: ModelFile, options: DecodeOptions) -> None:
+    def __init__(
+        self, model: ModelFile, options: DecodeOptions, input_range: Ranges | None = None
+    ) -> None:
         if len(model.quantised_inputs) > 1:
             raise HostcamError(
                 f"{model.path} takes {len(model.quantised_inputs)} inputs, and a board sends one.",
                 "Run it yourself, and pass its outputs with --reference.",
             )
-        self._model, self._options = model, options
+        self._model, self._options, self._input_range = model, options, input_range
         self._runners = Runners(model)
         self._passes = 1
 
@@ -68,13 +74,13 @@ class AgainstModel:
         self._passes = len(usable.passes)
         inputs = [whole.input for whole in usable.passes if whole.input]
         tried = []
-        for scaling in scalings(inputs[0].spec, self._model):
+        for scaling in scalings(inputs[0].spec, self._model, self._input_range):
             measured, found = self._compare_as(scaling, inputs, usable)
-            tried.append(
-                (measured, found._replace(notes=(*filter(None, [scaling.note]), *found.notes)))
-            )
+            found = found._replace(notes=(scaling.note, *found.notes))
             if found.verdict == "match":
-                break
+                text = f"{found.text} {_GUESSED}" if scaling.is_guess else found.text
+                return measured, found._replace(text=text)
+            tried.append((measured, found))
         return min(tried, key=_how_unexplained)
 
     def _compare_as(
@@ -89,6 +95,7 @@ class AgainstModel:
             kernels=len(host.kernels),
             another_picture=host.another_picture(),
             options=self._options,
+            least_noise=_LEAST_NOISE,
         )
         correct = host.correct_runs()
         measured = measure(correct, is_final=False)
@@ -115,7 +122,7 @@ class AgainstModel:
             )
         is_picture = as_picture(self._model) is not None
         faults = input_faults.known_faults(host.pictures[0].shape, is_picture, host.span)
-        if scaling.read_as != scaling.described:
+        if scaling.read_as != scaling.described and not scaling.model.is_float:
             described = scaling.described.real_range or levels(scaling.described)
             faults.append(input_faults.described_range_fault(described, host.span))
         found = judgement.judge(measured, _diagnose(measured, host, faults, usable))
@@ -176,9 +183,11 @@ def _blind_spots(measured: Measurement, host: Host, faults: list[InputFault]) ->
 
 
 def _would_show(measured: Measurement, host: Host, fault: InputFault) -> bool:
+    misfit = 0.0
     for position, (picture, right) in enumerate(zip(host.pictures, measured.plain[0], strict=True)):
         wrong = measured.metric.run(host.with_fault(fault, picture, host.kernels[0]))
-        if measured.misfit(position, right, wrong):
+        misfit += measured.misfit(position, right, wrong)
+        if misfit > 1:  # as much as the noise
             return True
     return False
 

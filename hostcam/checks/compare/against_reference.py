@@ -8,7 +8,7 @@ import numpy as np
 from hostcam.checks.compare import judgement
 from hostcam.checks.compare.diagnosis import Diagnoser, Diagnosis, suspect_passes
 from hostcam.checks.compare.judgement import Judgement
-from hostcam.checks.compare.measurement import Measurement
+from hostcam.checks.compare.measurement import Measurement, NoiseShares
 from hostcam.checks.compare.passes import UsablePasses
 from hostcam.checks.compare.shapes import misfit_text, pair, sides
 from hostcam.decoding.options import DecodeOptions
@@ -18,6 +18,10 @@ from hostcam.tensors.npz import could_be_one_pass, read_npz
 from hostcam.tensors.spec import Tensor, TensorSpec
 
 Outputs = tuple[Tensor, ...]
+
+_ASSUMED_NOISE = NoiseShares(undecoded=0.1, decoded=0.28)
+# Displaced values differ far more than those of another input need to.
+_ASSUMED_NOISE_IF_DISPLACED = NoiseShares(undecoded=0.03, decoded=0.03)
 
 _NO_NOISE = "One reference shows no noise, so the limits are a share of what another input changes."
 
@@ -50,7 +54,8 @@ class AgainstReference:
         passes, saved = self._paired(usable, board)
         saved, notes = _with_the_boards_scales(saved, board)
         host = [tensor.spec for tensor in saved[0]]
-        measured = Measurement(passes, host, [saved], 1, _of_another_input(saved), self._options)
+        others, least_noise = _of_another_input(saved)
+        measured = Measurement(passes, host, [saved], 1, others, self._options, least_noise)
         found = judgement.from_the_description(measured)
         found = found or judgement.judge(measured, _diagnose(measured))
         return measured, found._replace(notes=(_NO_NOISE, *notes, *found.notes))
@@ -92,15 +97,12 @@ def _diagnose(measured: Measurement) -> Diagnosis | None:
     return None
 
 
-def _of_another_input(saved: list[Outputs]) -> list[Outputs]:
-    """The next pass's outputs. Where those are the same, each output's values in another place."""
-    others = []
-    for outputs, following in zip(saved, [*saved[1:], saved[0]], strict=True):
-        is_same = all(
-            map(np.array_equal, *([each.raw for each in both] for both in (outputs, following)))
-        )
-        others.append(tuple(map(_displaced, outputs)) if is_same else following)
-    return others
+def _of_another_input(saved: list[Outputs]) -> tuple[list[Outputs], NoiseShares]:
+    """The next pass's outputs. If all passes are the same, their values in another place."""
+    pairs = (both for outputs in saved for both in zip(outputs, saved[0], strict=True))
+    if all(np.array_equal(ours.raw, first.raw, equal_nan=True) for ours, first in pairs):
+        return [tuple(map(_displaced, each)) for each in saved], _ASSUMED_NOISE_IF_DISPLACED
+    return [*saved[1:], saved[0]], _ASSUMED_NOISE
 
 
 def _displaced(tensor: Tensor) -> Tensor:

@@ -27,7 +27,9 @@ class Comparer:
             )
         else:
             assert settings.model
-            self._host = AgainstModel(settings.model, settings.decoding)
+            self._host = AgainstModel(
+                settings.model, settings.decoding, settings.options.input_range
+            )
 
     @property
     def progress(self) -> float:

@@ -20,7 +20,7 @@ _LEFT_IN_NOISE = 3  # for each section and pass. Two correct runs are twice the 
 _CLEARLY_BETTER = 0.5
 _LUCK = 0.5  # in the same unit: by this much, one explanation can beat another through rounding
 _FITTED_HANDICAP = 4  # a gain and an offset that are fitted to the board explain some of anything
-_PROMISING = 1.0  # a share on the most telling pass. A fault above it is not run on the others
+_LEAST_KNOWN = 0.1  # of the misfit has to lie in passes whose forerunner is known
 _FAR_PASS = 4  # times the noise
 _PASSES_AGAINST_CHANCE = 3
 _CLEAR_STEPS = 4  # any slight change of the input can make a smaller difference vanish
@@ -28,16 +28,16 @@ _EXACT, _SOME = 0.002, 6  # a share so small is no chance either, if so many val
 _FINALISTS = 3  # that are also run with the slower kernels
 _FIT_STEPS = (0.2, 0.1, 0.05, 0.025)
 
-REFRESH = (
+_REFRESH = (
     "Wait for the run to finish before reading them, clean the data cache over the input before "
     "it, and invalidate it over the outputs after it."
 )
-_STALE = f"The outputs belong to the pass before. {REFRESH}"
-DEAD = (
+_STALE = f"The outputs belong to the pass before. {_REFRESH}"
+_DEAD = (
     "The board's scores are dead, where the host's are not. Check that the outputs are written "
     "whole, and that the scores kept a scale of their own when the model was compiled."
 )
-_FROZEN = f"The outputs stay the same while the input changes. {REFRESH}"
+_FROZEN = f"The outputs stay the same while the input changes. {_REFRESH}"
 
 
 class Explanation(NamedTuple):
@@ -77,7 +77,8 @@ class Diagnoser:
         """`earlier` holds the plain runs of the pass before each, where that is known."""
         measured, misfits = self._measured, self._unexplained
         known = {at: runs for at in self._positions if (runs := earlier[at])}
-        if unexplained := misfits[list(known)].sum():
+        unexplained = misfits[list(known)].sum()
+        if unexplained > _LEAST_KNOWN * self._total(misfits):
             # The first pass has none before it, and is taken to be explained as well as the rest.
             left = sum(self._least_misfit(position, runs) for position, runs in known.items())
             self._found.append(Explanation("stale_output", _STALE, misfits * left / unexplained))
@@ -86,15 +87,15 @@ class Diagnoser:
         self._found.append(Explanation("stale_output", _FROZEN, np.array(frozen)))
 
     def try_inputs(self, host: Host, faults: Sequence[InputFault]) -> None:
-        """Each is first run on one pass, with the fastest kernels."""
+        """Each is first run on the most telling pass, and goes on only if it helps there."""
         usual = input_faults.usual_range_faults(host.span)
         ranges = [each for each in usual if not any(map(each.is_like, faults))]
         screened = {fault: self._screen(host, fault) for fault in (*faults, *ranges)}
         unexplained = self._unexplained[self._telling[0]]
-        promising = [fault for fault, left in screened.items() if left < _PROMISING * unexplained]
+        promising = [fault for fault, left in screened.items() if left < unexplained]
         tried = {fault: self._misfits(host, fault, host.kernels[0]) for fault in promising}
         for fault in sorted(tried, key=lambda each: self._total(tried[each]))[:_FINALISTS]:
-            if self._total(tried[fault]) < _PROMISING * self._total(self._unexplained):
+            if self._total(tried[fault]) < self._total(self._unexplained):
                 slower = (self._misfits(host, fault, kernels) for kernels in host.kernels[1:])
                 tried[fault] = min([tried[fault], *slower], key=self._total)
         self._found += [Explanation(each.cause, each.text, left) for each, left in tried.items()]
@@ -133,12 +134,13 @@ class Diagnoser:
         measured = self._measured
         metric, board = measured.metric, measured.board
         dead = list(map(measured.misfit, range(len(board)), board, measured.dead))
-        yield Explanation("unknown", DEAD, np.array(dead))
+        yield Explanation("unknown", _DEAD, np.array(dead))
         # With many values, the kernels differ too little to matter here.
         for host in measured.plain if len(metric.steps) < 100 * _MANY else [measured.nearest]:
             for fault in (
                 output_faults.misdescribed(metric, measured.sent, host),
                 output_faults.transposed(metric, board, host),
+                output_faults.exchanged(metric, board, host),
                 output_faults.rescaled(metric, board, host),
             ):
                 if fault:

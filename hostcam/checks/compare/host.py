@@ -68,10 +68,11 @@ class Host:
         return self.run([fault.apply(picture)], kernels)[0]
 
     def run(self, pictures: Sequence[Array], kernels: str, bias_steps: float = 0) -> list[Outputs]:
-        runner, (low, high) = self._runners.get(kernels, bias_steps), self.span
+        runner = self._runners.get(kernels, bias_steps)
+        low, high = np.array(self._scaling.ranges or [self.span], np.float32).T
         outputs = []
         for picture in pictures:
-            real = picture * np.float32(high - low) + np.float32(low)
+            real = picture * (high - low) + low
             outputs.append(runner.run(transposed_to(real, sides(self._scaling.model))))
             self._runners.runs += 1
         return outputs

@@ -120,7 +120,7 @@ def _dead_scores(measured: Measurement) -> Judgement | None:
         is_flat = board * section.step <= (step / 2 if is_coarse else 2 * ROUNDING * step)
         if not (is_flat and min(plain) >= _LIVE_SCORE_STEPS and measured.rejects_a_dead_output):
             continue
-        if is_coarse:
+        if is_coarse and min(plain) * section.step < step:
             advice = (
                 f"{spec.key} moves in steps of {step:.3g}, which rounds them away. Export with "
                 "normalised boxes, or with the scores as their own output."

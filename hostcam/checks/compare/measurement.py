@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from hostcam.checks.compare import objects
-from hostcam.checks.compare.metric import Metric, Run, Section
+from hostcam.checks.compare.metric import Metric, Run, Section, with_nan
 from hostcam.checks.compare.shapes import pair
 from hostcam.checks.compare.tolerance import Runs, Tolerance
 from hostcam.checks.compare.verdict import Decoded, Errors, OutputErrors
@@ -20,17 +21,19 @@ from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
 Outputs = Sequence[Tensor]
 
-# The least noise, as a share of the distance to another picture's outputs. Even a model in floats
-# has to be allowed that of a board which computes in fewer bits.
-_LEAST_SHARE = 0.08
-# A single reference shows no noise. More is forgiven where the decoded results are checked too.
-_ASSUMED_SHARE, _ASSUMED_SHARE_IF_DECODED = 0.1, 0.28
 _FAR_OFF = 3.5  # times the limit. Between the limit and this, the verdict is inconclusive
 # From a reference, as shares of the distance to another input's outputs. In a part of an output
 # that has little to say, rounding alone changes as much as another picture does.
 _FAR_IN_ALL, _FAR_IN_ONE, _LEAST_FAR_STEPS = 0.6, 5, 64
 _EXACT, _PLAIN_STEPS = 1e-4, 48  # a squared share of the noise, and a fifth of an output's range
 _LEAST_CHANGE = 0.01  # of a result: a step up in one score and a step down in another
+
+
+class NoiseShares(NamedTuple):
+    """The least noise, as a share of the distance to another picture's outputs."""
+
+    undecoded: float
+    decoded: float  # more can be forgiven where the decoded results are checked too
 
 
 class Measurement:
@@ -44,6 +47,7 @@ class Measurement:
         kernels: int,
         another_picture: Sequence[Outputs],
         options: DecodeOptions,
+        least_noise: NoiseShares,
         is_final: bool = True,
     ) -> None:
         """Unless it `is_final`, a board that is too far off gets another try with wider limits."""
@@ -63,11 +67,11 @@ class Measurement:
         self.board = list(map(metric.run, self.sent))
         self._correct = [list(map(metric.run, each)) for each in correct]
         self.plain = self._correct[:kernels]
-        self._another_picture = list(map(metric.run, another_picture))
         self._is_decoded = bool(self._reading and self.decoding.choice.is_usable)
-        assumed = _ASSUMED_SHARE_IF_DECODED if self._is_decoded else _ASSUMED_SHARE
-        share = _LEAST_SHARE if len(correct) > 1 else assumed
-        self.tolerance = Tolerance(metric, self._correct, self._another_picture, share)
+        share = least_noise.decoded if self._is_decoded else least_noise.undecoded
+        self.tolerance = Tolerance(
+            metric, self._correct, [*map(metric.run, another_picture)], share
+        )
         from_each = self.tolerance.from_each(self.board)
         self.squared = self.tolerance.middle_of(from_each)
         self.excess = self.tolerance.excess(self.squared)
@@ -158,7 +162,7 @@ class Measurement:
 
     def _errors(self, position: int, section: Section) -> Errors:
         board, host = (
-            np.stack([run.values[section.columns] for run in runs]).astype(float)
+            with_nan(np.stack([run.values[section.columns] for run in runs])).astype(float)
             for runs in (self.board, self.nearest)
         )
         errors = abs(board - host) * section.step

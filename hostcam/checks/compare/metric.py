@@ -88,7 +88,7 @@ class Metric:
             return Run(values, self._list.decode([*map(Part.of, self.tensors(values))]))
 
     def tensors(self, values: Array) -> list[Tensor]:
-        return self._as_floats(np.where(abs(values) < _FAR, values * self.steps, np.float32("nan")))
+        return self._as_floats(with_nan(values) * self.steps)
 
     def squared(self, first: Run, second: Run) -> Array:
         """For each section, the squared distance that is left once rounding is forgiven."""
@@ -133,6 +133,11 @@ def beyond(errors: Array, slack: float = ROUNDING) -> float:
     left -= np.float32(slack)
     np.maximum(left, 0, out=left)
     return float(left @ left)
+
+
+def with_nan(values: Array) -> Array:
+    """A run's values, with NaN back wherever they were not finite."""
+    return np.where(abs(values) < _FAR, values, np.float32("nan"))
 
 
 def step_of(spec: TensorSpec) -> float | None:

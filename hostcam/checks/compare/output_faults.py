@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from hostcam.checks.compare.metric import ROUNDING, Metric, Run, beyond
+from hostcam.checks.compare.metric import ROUNDING, Metric, Run, beyond, with_nan
 from hostcam.checks.compare.shapes import sides
 from hostcam.checks.compare.tolerance import Runs
 from hostcam.checks.compare.verdict import Cause
@@ -46,6 +47,25 @@ def transposed(metric: Metric, board: Runs, host: Runs) -> OutputFault | None:
     return OutputFault("channel_order", TRANSPOSED, board, reordered) if reordered else None
 
 
+def exchanged(metric: Metric, board: Runs, host: Runs) -> OutputFault | None:
+    """Outputs of one shape are paired by their order, which a compiler is free to change."""
+    theirs, ours, names = _stacked(board), _stacked(host) * metric.steps, []
+    for first, second in combinations(range(len(metric.host)), 2):
+        if sides(metric.host[first]) != sides(metric.host[second]):
+            continue
+        one, other, changed = metric.spans[first], metric.spans[second], ours.copy()
+        changed[:, one], changed[:, other] = ours[:, other], ours[:, one]
+        if beyond(theirs - changed / metric.steps) < beyond(theirs - ours / metric.steps):
+            ours = changed
+            names.append(f"{metric.board[first].key} and {metric.board[second].key}")
+    text = (
+        f"The board has {', '.join(names)} in each other's place. That does no harm if the sketch "
+        "reads them in the board's order."
+    )
+    runs = [*map(metric.run_of, ours / metric.steps)] if names else []
+    return OutputFault("unknown", text, board, runs) if runs else None
+
+
 def misdescribed(
     metric: Metric, sent: Sequence[Sequence[Tensor]], host: Runs
 ) -> OutputFault | None:
@@ -77,7 +97,7 @@ def rescaled(metric: Metric, board: Runs, host: Runs) -> OutputFault | None:
         least = beyond(theirs[:, span] - ours[:, span])
         # A line steep or high enough turns any values into a constant.
         is_dead = np.ptp(theirs[:, span]) <= 2 * ROUNDING < np.ptp(ours[:, span]) / 4
-        if least < _LEAST_TO_FIT or is_dead:
+        if least < _LEAST_TO_FIT or is_dead or np.isnan(with_nan(ours[:, span])).any():
             continue
         real = {"board": theirs[:, span] * steps, "host": ours[:, span] * steps}
         # Either side may be the one that was moved, and so cut off at the ends of its range.

@@ -34,6 +34,10 @@ _FLAT = (
     "a lit, colourful scene."
 )
 _ANOTHER_MODEL = "The pass is of a model with other shapes."
+_REPLACED = (
+    "The board described this model, and then another before a pass of this one came. If two "
+    "models take turns, describe each before each of its passes."
+)
 _DESCRIBED_ANEW = "The board described the model with other types or scales than at first."
 
 
@@ -58,6 +62,7 @@ class UsablePasses:
         self._wanted, self._expected = wanted, expected
         self._left_out = Counter[str]()
         self._misfit = ""
+        self._was_described = False
         self._last: Pass | None = None
         self._finished = 0
 
@@ -69,6 +74,7 @@ class UsablePasses:
                 pass
             case Described(tensors=specs):
                 self._misfit = self._expected.misfit(specs, are_all=False)
+                self._was_described |= not self._expected.misfit(specs, are_all=True)
             case Finding(code="firmware_error" | "board_crash", text=text):
                 self.board_fault = text
                 return text
@@ -86,7 +92,7 @@ class UsablePasses:
     @property
     def another_model(self) -> str:
         """What shows that the expected model is not on the board at all, or nothing."""
-        return "" if self._finished else self._misfit
+        return "" if self._finished or self._was_described else self._misfit
 
     @property
     def why_none(self) -> str:
@@ -94,6 +100,8 @@ class UsablePasses:
         for reason in (_FLAT, _NO_INPUT, _NPU_ERROR, _DAMAGED):
             if self._left_out[reason]:
                 return reason
+        if self._misfit:
+            return _REPLACED
         return f"No whole pass arrived. {self.board_fault}" if self.board_fault else _NO_PASSES
 
     @property

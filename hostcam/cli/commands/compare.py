@@ -20,6 +20,7 @@ _EXIT_STATUS = {"match": 0, "mismatch": 3, "inconclusive": 1}
 @click.option(
     "--passes", type=click.IntRange(1), default=8, metavar="N", help="How many to compare. [8]"
 )
+@shared.input_range
 @shared.timeout
 @shared.baud
 @shared.video

@@ -12,6 +12,7 @@ from tests.checks.compare import boards
 from tests.checks.compare.boards import tensor
 from tests.support import shared
 from tests.support.command import report, run
+from tests.support.terminal import Terminal
 
 SCALE, ZERO_POINT = 0.004123, -128
 
@@ -107,7 +108,8 @@ def test_values_that_are_not_finite_give_strict_json():
     board = real(head())
     board[0, 0, :2] = np.nan, np.inf
     write_log(board, scale=None)
-    assert against(3, out0=real(head()))["cause"] == "unknown"
+    found = against(3, out0=real(head()))
+    assert found["cause"] == "unknown" and found["outputs"][0]["max_error"] is None
 
 
 def test_usage():
@@ -190,5 +192,31 @@ def test_a_reference_that_shows_nothing_earns_no_match():
 def test_a_reference_with_another_result_is_no_match():
     board, host = head(), head()
     board[0, 30, 700], host[0, 30, 700] = ZERO_POINT + 68, ZERO_POINT + 54  # about the threshold
-    write_log(board)
-    assert "another result" in against(1, **quantised(host))["text"]
+    write_log(board, head(1))
+    assert "another result" in against(1, **quantised(np.concatenate([host, head(1)])))["text"]
+
+
+def test_two_outputs_of_one_shape_in_each_others_place():
+    first, second = np.random.default_rng(0).normal(size=(2, 1, 50)).astype(np.float32)
+    np.savez("board.npz", out0=second, out1=first)
+    np.savez("host.npz", out0=first, out1=second)
+    found = report("compare", "board.npz", "--reference", "host.npz", status=3)
+    assert "out[0] and out[1] in each other's place" in found["text"]
+
+
+def test_one_saved_pass_forgives_little():
+    logits = np.random.default_rng(0).normal(size=(2, 1, 1000)).astype(np.float32)
+    logits[0, 0, 7] = 9
+    np.savez("board.npz", out0=logits[0] + logits[1] / 4)
+    np.savez("host.npz", out0=logits[0])
+    run("compare", "board.npz", "--reference", "host.npz", status=1)
+
+
+@shared.needed
+def test_the_bar_is_drawn_while_a_model_runs(tmp_path):
+    model = "yolo11n"
+    sent = boards.passes(model, [boards.picture(model, "chelsea")])
+    (tmp_path / "board.log").write_bytes(boards.log(sent))
+    terminal = Terminal("compare", "board.log", "--model", boards.path(model))
+    terminal.until(lambda: "over 1 pass" in terminal.text)
+    assert b"Comparing" in terminal.output and terminal.process.wait() == 0

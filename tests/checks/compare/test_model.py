@@ -104,6 +104,12 @@ def test_the_passes_of_a_second_model_are_left_out():
     assert outcome(BLAZEFACE, alternating("stale")) == ("mismatch", "stale_output")
 
 
+def test_a_model_whose_description_was_replaced_is_not_called_absent():
+    ours, theirs = (passes(model, pictures(model))[0].outputs[0].spec for model in (VWW, RESNET))
+    found = compare(VWW, [Described(0, spec, (spec,)) for spec in (ours, theirs)])
+    assert found.verdict == "inconclusive" and "take turns" in found.text
+
+
 def test_dead_scores_fail_behind_a_good_cosine():
     (output,) = compare(YOLO, passes(YOLO, pictures(YOLO), "dead_scores")).outputs
     assert output.errors.cosine > 0.9999 and output.errors.within_limit
