@@ -34,7 +34,7 @@ FAULTS = (
 )
 PICTURES = ("a", "b")
 PASSES = (1, 4, 8)
-_REMEMBERED_RUNS = 800
+_REMEMBERED_RUNS = 2000  # the largest model fills 6 GB with them
 CORRECT = ("BUILTIN_REF", *runtimes.ROUNDINGS)
 SCENES = 2  # for each fault. A correct board has twice as many
 
