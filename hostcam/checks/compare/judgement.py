@@ -32,6 +32,11 @@ _BLIND_TO_DEAD = (
 _BLIND_TO_PICTURE = (
     f"The outputs agree, but so would those of another picture: they differ too little. {_TRY_MORE}"
 )
+_COARSE_LIST = (
+    "The lists of objects differ, but their scores move in steps so coarse that rounding alone "
+    "makes objects come and go. Export with the scores as their own output, or cut the model at "
+    "its last convolutions."
+)
 _DEAD = "The board's scores are all the same, where the host's are not."
 
 
@@ -65,7 +70,11 @@ def from_the_description(measured: Measurement) -> Judgement | None:
 
 def judge(measured: Measurement, diagnosis: Diagnosis | None) -> Judgement:
     excess = measured.excess.max()
-    if dead := _dead_scores(measured):
+    dead = _dead_scores(measured)
+    is_rounded_away = dead and dead.cause == "quantization"
+    if _is_a_coarse_list(measured) and not (measured.is_exact or is_rounded_away):
+        return Judgement("inconclusive", None, _COARSE_LIST)
+    if dead:
         return dead
     if diagnosis and diagnosis.is_close and diagnosis.is_no_chance:
         return _diagnosed(diagnosis, is_within_limits=bool(excess <= 1))
@@ -104,6 +113,14 @@ def _diagnosed(diagnosis: Diagnosis, is_within_limits: bool) -> Judgement:
         "correct run. Other scenes would confirm it."
     )
     return Judgement("mismatch", best.cause, best.text, (within,) * is_within_limits)
+
+
+def _is_a_coarse_list(measured: Measurement) -> bool:
+    metric = measured.metric
+    scores = (each for each in metric.sections if each.is_list and each.is_scores)
+    return metric.has_probabilities and any(
+        (step_of(metric.board[each.output]) or 0) > COARSEST_SCORE_STEP for each in scores
+    )
 
 
 def _dead_scores(measured: Measurement) -> Judgement | None:

@@ -56,10 +56,12 @@ class Measurement:
         self.is_reordered = order != sorted(order)
         self._numbers = [whole.number for whole in passes]
         self.sent = [[whole.outputs[at] for at in order] for whole in passes]
-        specs = [tensor.spec for tensor in (*correct[0][0], *filter(None, [passes[0].input]))]
-        self.decoding = ModelDecoding(tuple(specs), options)
-        for outputs in correct[0]:
-            self.decoding.read(outputs)
+        self.decoding = _settled(correct[0], passes[0].input, options)
+        if not self.decoding.choice.best:
+            # Saved as floats, a list loses the scale that explains its class numbers.
+            boards = _settled(self.sent, passes[0].input, options)
+            if boards.choice.best and boards.choice.best.is_list:
+                self.decoding = boards
         best = self.decoding.choice.best
         self._reading = best if best and not best.obstacle else None
         board = [tensor.spec for tensor in self.sent[0]]
@@ -94,6 +96,10 @@ class Measurement:
                 is_logits = section.is_scores and not self.metric.has_probabilities
                 values[section.columns] = values[section.columns].min() if is_logits else 0
         return list(map(self.metric.run_of, runs))
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.misfits[: len(self.plain)].max(axis=1).min() < _EXACT)
 
     @property
     def is_far_off(self) -> bool:
@@ -153,9 +159,8 @@ class Measurement:
 
     def _tells_apart(self, squared: Array) -> bool:
         """A board that equals one run to the last step has passed a far finer test."""
-        is_exact = self.misfits[: len(self.plain)].max(axis=1).min() < _EXACT
         is_plain_to_see = squared.sum(axis=0).max() > _PLAIN_STEPS**2
-        return bool(is_exact and is_plain_to_see) or self.tolerance.clearly_rejects(squared)
+        return bool(self.is_exact and is_plain_to_see) or self.tolerance.clearly_rejects(squared)
 
     def _decode(self, run: Run) -> Prediction | None:
         return self.decoding.as_settled(self.metric.tensors(run.values))
@@ -177,3 +182,13 @@ class Measurement:
             distance / self.excess[position] if distance else self.tolerance.limit(worst, position)
         )
         return Errors(errors.max(), errors.mean(), section.step, cosine, distance, float(limit))
+
+
+def _settled(
+    runs: Sequence[Outputs], given: Tensor | None, options: DecodeOptions
+) -> ModelDecoding:
+    specs = tuple(tensor.spec for tensor in (*runs[0], *filter(None, [given])))
+    decoding = ModelDecoding(specs, options)
+    for outputs in runs:
+        decoding.read(outputs)
+    return decoding

@@ -204,6 +204,17 @@ def test_two_outputs_of_one_shape_in_each_others_place():
     assert "out[0] and out[1] in each other's place" in found["text"]
 
 
+def test_a_list_with_coarse_scores_cannot_tell_rounding_from_a_fault():
+    host = np.zeros((1, 300, 6), np.int8)
+    host[0, :3] = [[0, 0, 2, 2, 2, 0], [1, 1, 3, 3, 2, 0], [0, 1, 1, 3, 1, 0]]
+    board = host.copy()
+    board[0, :3, :4] = [[0, 0, 1, 1], [2, 2, 3, 3], [0, 2, 1, 3]]
+    for name, raw in (("host.npz", host), ("board.npz", board)):
+        np.savez(name, out0=raw, scale0=0.306, zero_point0=0)
+    found = report("compare", "board.npz", "--reference", "host.npz", status=1)
+    assert "rounding alone" in found["text"]
+
+
 def test_one_saved_pass_forgives_little():
     logits = np.random.default_rng(0).normal(size=(2, 1, 1000)).astype(np.float32)
     logits[0, 0, 7] = 9
