@@ -8,6 +8,7 @@ from hostcam.tensors.pictures import pixels_as_planes, planes_as_pixels
 from hostcam.tensors.spec import Array
 
 _MOST_ROWS = 64  # that are looked at, so that a large picture costs little more than a small one
+_MOST_PAIRED_ROWS = 256  # each is held against each, which grows with their square
 _SMOOTHER = 0.7  # the share of the roughness that undoing a fault may leave
 _LEAST_ROUGHNESS_565 = 20  # levels. Swapped bytes turn a sensor's noise into the highest bits
 _LEAPS = (160, 0.6), (235, 0.08)  # a size in levels, and the share of crossings that exceed it
@@ -137,5 +138,6 @@ def _rows_run_on(pixels: Array) -> bool:
     """Whether the end of a row is far more like the start of the next than like that of any."""
     ends, starts = pixels[:-1, -1].astype(int), pixels[1:, 0].astype(int)
     to_the_next = np.quantile(abs(ends - starts).mean(axis=1), 0.4)
-    to_any = np.quantile(abs(ends[::3, None] - starts[::3]).mean(axis=2), 0.4)
+    step = max(3, len(ends) // _MOST_PAIRED_ROWS)
+    to_any = np.quantile(abs(ends[::step, None] - starts[::step]).mean(axis=2), 0.4)
     return bool(to_the_next + 1 < _SMOOTHER * to_any)

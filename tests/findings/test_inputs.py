@@ -1,5 +1,7 @@
 """`bad_input`, on real photos."""
 
+import tracemalloc
+
 import cv2
 import numpy as np
 import pytest
@@ -74,6 +76,16 @@ SCRAMBLES = {
 def test_a_scrambled_picture_is_named(words, form):
     for name in PHOTOS:
         assert words in found(whole(FORMS[form](SCRAMBLES[words](photo(name)))))
+
+
+def test_a_very_tall_picture_takes_little_memory():
+    sheared = with_pitch(np.tile(photo("coffee", 32, 64), (100, 1, 1)), 6)
+    tracemalloc.start()
+    try:
+        assert "sheared" in found(whole(sheared))
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("side", [32, 128])
