@@ -13,7 +13,7 @@ import numpy as np
 
 from hostcam.decoding.detectors.suppression import suppress
 from hostcam.decoding.options import DecodeOptions, OwnDecoder
-from hostcam.decoding.reading import Standing, Verdict
+from hostcam.decoding.reading import LARGEST_FRACTION, Standing, Verdict
 from hostcam.decoding.segmenters import coverage
 from hostcam.decoding.skeletons import triples
 from hostcam.errors import HostcamError
@@ -21,7 +21,6 @@ from hostcam.predictions import Detection, Keypoint, Prediction, Score, best_fir
 from hostcam.tensors.spec import Array, Tensor
 
 FAMILY = "custom"
-_LARGEST_FRACTION = 3  # a position beyond this is in pixels
 _MOST_PRINTED_LINES = 100  # of one pass
 
 
@@ -151,7 +150,7 @@ def _keypoints(points: Sequence[Sequence[float]], score: float) -> tuple[Keypoin
 
 
 def _are_fractions(numbers: Sequence[float]) -> bool:
-    return not any(abs(number) > _LARGEST_FRACTION for number in numbers)
+    return not any(abs(number) > LARGEST_FRACTION for number in numbers)
 
 
 def _plane(values: Any, dtype: type[np.generic]) -> Array:

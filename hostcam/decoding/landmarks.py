@@ -14,10 +14,12 @@ from hostcam.decoding.activations import (
 )
 from hostcam.decoding.classifiers import Undecoded
 from hostcam.decoding.maps import Map, likeliest_map
+from hostcam.decoding.notes import input_taken_as
 from hostcam.decoding.options import Size
 from hostcam.decoding.part import Part
 from hostcam.decoding.reading import (
     BORNE_OUT,
+    LARGEST_FRACTION,
     OPEN,
     Fit,
     Model,
@@ -34,7 +36,6 @@ _BODY_POINTS = (17, 13)
 _HAND_POINTS = 21
 _FACE_INPUTS = {468: (192, 192), 478: (256, 256)}  # MediaPipe's, by the number of points
 _HAND_INPUT = (224, 224)  # of MediaPipe's models that also give points in metres
-_LARGEST_FRACTION = 3  # a position beyond this is in pixels
 _LARGEST_HEAT_MAP = 128  # at stride 4, a finer map is a segmenter's
 _COLD = 0.1  # nearly every cell of a heat map is below this
 _OVERHANG, _INSIDE_SHARE = 0.25, 0.7  # a face or a hand can reach past the edge
@@ -217,11 +218,11 @@ def _points(
     presence: int | None,
     activation: Activation,
 ) -> Points:
-    in_pixels = bool(model.outputs) and model.outputs[output].extremes()[1] > _LARGEST_FRACTION
+    in_pixels = bool(model.outputs) and model.outputs[output].extremes()[1] > LARGEST_FRACTION
     unit = (model.input_size or usual_input) if in_pixels else (1, 1)
     notes = []
     if unit and in_pixels and not model.input_size:
-        notes.append(f"The input is taken as {unit[0]}x{unit[1]}; --input-size WxH says otherwise.")
+        notes.append(input_taken_as(unit))
     if presence is not None and sum(spec.size == 1 for spec in model.specs) > 1:
         notes.append(f"{model.specs[presence].key} is taken as the score of the keypoints.")
     return Points(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hostcam.decoding.options import Size
 from hostcam.decoding.reading import Model, Reading
 from hostcam.tensors.spec import format_shapes
 
@@ -36,6 +37,10 @@ def read_as(reading: Reading) -> str:
         unused = f"--labels has {count:,} names, which do not fit: classes go by number."
     remarks = _sentences(reading.assumed, unused)
     return remarks and f"Read as {reading.title}. {remarks}"
+
+
+def input_taken_as(size: Size) -> str:
+    return f"The input is taken as {size[0]}x{size[1]}; --input-size WxH says otherwise."
 
 
 def hindered(reading: Reading, reason: str, others: Sequence[Reading] = ()) -> str:

@@ -12,9 +12,11 @@ from hostcam.decoding.options import DecodeOptions, Size, Task
 from hostcam.decoding.part import Part
 from hostcam.finding_codes import FindingCode
 from hostcam.predictions import Prediction
-from hostcam.tensors.spec import Shape, TensorSpec
+from hostcam.tensors.spec import Shape, TensorSpec, sides
 
 Outputs = Sequence[Part]
+
+LARGEST_FRACTION = 3  # a position beyond this is in pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +30,7 @@ class Model:
 
     @cached_property
     def shapes(self) -> tuple[Shape, ...]:
-        """Without axes of 1, which exports add and printouts lose."""
-        return tuple(tuple(side for side in spec.memory_shape if side != 1) for spec in self.specs)
+        return tuple(map(sides, self.specs))
 
 
 class Fit(IntEnum):

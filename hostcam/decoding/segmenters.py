@@ -1,7 +1,7 @@
 """Models that put out one map: of classes, of FOMO's cells, or of one value such as a depth."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from hostcam.decoding.reading import (
     ruled_out,
 )
 from hostcam.predictions import Coverage, Detection, Namer, Prediction
-from hostcam.tensors.spec import Array, TensorSpec
+from hostcam.tensors.spec import Array, TensorSpec, sides
 
 _MOST_CLASSES = 256
 _SMALLEST_SIDE, _WIDEST_ASPECT = 16, 4
@@ -41,7 +41,7 @@ _SMALLEST_LOGIT_RANGE = 1.5  # a picture from -1 to 1 stays within this, and log
 
 def is_class_map(spec: TensorSpec) -> bool:
     """Whether it holds plain whole numbers, on a grid."""
-    is_grid = sum(side != 1 for side in spec.memory_shape) == 2
+    is_grid = len(sides(spec)) == 2
     return is_grid and not spec.is_float and spec.scale in (None, 1) and not spec.zero_point
 
 
@@ -57,17 +57,18 @@ def segmenters(model: Model) -> Iterator[Reading]:
         fit = Fit.POSSIBLE
     if grid.channels == 1 and fit == Fit.REMOTE and not options.family:
         return  # a table
+    semseg = Segmenter(
+        family="semseg",
+        fit=fit,
+        options=options,
+        classes=grid.channels,
+        has_background=True,
+        needs_scale=False,
+        map=grid,
+    )
     if grid.channels == 1:
         holds_classes = is_class_map(spec)
-        yield Segmenter(
-            family="semseg",
-            fit=fit if holds_classes else Fit.REMOTE,
-            options=options,
-            classes=len(options.labels),
-            has_background=True,
-            needs_scale=False,
-            map=grid,
-        )
+        yield replace(semseg, fit=fit if holds_classes else Fit.REMOTE, classes=len(options.labels))
         lower = Fit.REMOTE if holds_classes else fit
         yield ValueMap(family="value_map", fit=lower, options=options, needs_scale=False, map=grid)
         return
@@ -85,16 +86,7 @@ def segmenters(model: Model) -> Iterator[Reading]:
         map=grid,
     )
     if grid.channels <= _MOST_CLASSES:
-        yield Segmenter(
-            family="semseg",
-            fit=fit,
-            options=options,
-            classes=grid.channels,
-            has_background=True,
-            needs_scale=False,
-            map=grid,
-            could_be_fomo=could_be_fomo,
-        )
+        yield replace(semseg, could_be_fomo=could_be_fomo)
 
 
 @dataclass(frozen=True, kw_only=True)

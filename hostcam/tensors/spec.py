@@ -164,6 +164,11 @@ def usable_scale(scale: Scale) -> bool:
     return all(value is not None and 0 < value < math.inf for value in scales)
 
 
+def sides(spec: TensorSpec) -> Shape:
+    """The shape without its axes of 1, which exports add, and compilers and printouts drop."""
+    return tuple(side for side in spec.memory_shape if side != 1)
+
+
 def format_shape(shape: Shape) -> str:
     return "x".join(map(str, shape))
 

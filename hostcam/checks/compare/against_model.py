@@ -15,15 +15,15 @@ from hostcam.checks.compare.judgement import Judgement
 from hostcam.checks.compare.measurement import Measurement, NoiseShares
 from hostcam.checks.compare.metric import Run
 from hostcam.checks.compare.passes import UsablePasses
-from hostcam.checks.compare.shapes import input_sides, misfit_text, pair, sides
+from hostcam.checks.compare.shapes import input_sides, misfit_text, pair
 from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
 from hostcam.models.model_file import ModelFile
 from hostcam.models.pictures import as_picture
 from hostcam.options import Ranges
-from hostcam.tensors.spec import Array, Tensor, TensorSpec
+from hostcam.tensors.spec import Array, Tensor, TensorSpec, sides
 
-_USUAL_RUNS_A_PASS = 16  # for the progress bar: ten correct runs, and some with faults
+_USUAL_RUNS_A_PASS = 16  # for the progress bar: seven correct runs, and some with faults
 _GREY_SHARE = 1 / 255
 # Even a model in floats has to be allowed the noise of a board that computes in fewer bits.
 _LEAST_NOISE = NoiseShares(undecoded=0.08, decoded=0.08)

@@ -10,12 +10,12 @@ from hostcam.checks.compare.diagnosis import Diagnoser, Diagnosis, suspect_passe
 from hostcam.checks.compare.judgement import Judgement
 from hostcam.checks.compare.measurement import Measurement, NoiseShares
 from hostcam.checks.compare.passes import UsablePasses
-from hostcam.checks.compare.shapes import misfit_text, pair, sides
+from hostcam.checks.compare.shapes import misfit_text, pair
 from hostcam.decoding.options import DecodeOptions
 from hostcam.errors import HostcamError
 from hostcam.events import Pass
 from hostcam.tensors.npz import could_be_one_pass, read_npz
-from hostcam.tensors.spec import Tensor, TensorSpec
+from hostcam.tensors.spec import Tensor, TensorSpec, sides
 
 Outputs = tuple[Tensor, ...]
 

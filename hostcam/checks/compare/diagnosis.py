@@ -56,7 +56,7 @@ class Diagnosis(NamedTuple):
 
 def suspect_passes(measured: Measurement) -> list[list[int]]:
     """All passes, then for a fault that comes and goes the far ones. None if all is rounding."""
-    if not measured.misfits[: len(measured.plain)].min(axis=0).any():
+    if not measured.unexplained.any():
         return []
     every = list(range(len(measured.board)))
     ratios = (measured.squared / measured.tolerance.noise).max(axis=1)
@@ -69,7 +69,7 @@ class Diagnoser:
 
     def __init__(self, measured: Measurement, positions: Sequence[int]) -> None:
         self._measured, self._positions = measured, list(positions)
-        self._unexplained: Array = measured.misfits[: len(measured.plain)].min(axis=0)
+        self._unexplained = measured.unexplained
         self._telling = sorted(positions, key=lambda position: -self._unexplained[position])
         self._found = list(self._of_the_outputs())
 

@@ -7,9 +7,9 @@ import numpy as np
 from hostcam.checks.compare import input_faults
 from hostcam.checks.compare.input_faults import InputFault
 from hostcam.checks.compare.inputs import InputScaling
-from hostcam.checks.compare.shapes import sides, transposed_to
+from hostcam.checks.compare.shapes import transposed_to
 from hostcam.models.model_file import ModelFile, Runner
-from hostcam.tensors.spec import Array, Tensor
+from hostcam.tensors.spec import Array, Tensor, sides
 
 Outputs = tuple[Tensor, ...]
 

@@ -8,9 +8,8 @@ from hostcam.checks.compare import output_faults
 from hostcam.checks.compare.diagnosis import Diagnosis
 from hostcam.checks.compare.measurement import Measurement
 from hostcam.checks.compare.metric import COARSEST_SCORE_STEP, ROUNDING, beyond, step_of
-from hostcam.checks.compare.shapes import sides
 from hostcam.checks.compare.verdict import Cause, Verdict
-from hostcam.tensors.spec import format_shapes
+from hostcam.tensors.spec import format_shapes, sides
 
 _LIVE_SCORE_STEPS = 16
 

@@ -78,9 +78,10 @@ class Measurement:
         self.squared = self.tolerance.middle_of(from_each)
         self.excess = self.tolerance.excess(self.squared)
         self.is_past_all_rounding = is_final and self.excess.max() > 1
-        # With a row for each correct run, and a column for each pass.
-        self.misfits: Array = (from_each / self.tolerance.noise).sum(axis=2)
-        self.nearest = self.plain[int(self.misfits[:kernels].sum(axis=1).argmin())]
+        misfits = (from_each[:kernels] / self.tolerance.noise).sum(axis=2)  # plain runs x passes
+        self.unexplained: Array = misfits.min(axis=0)  # in each pass, by its nearest plain run
+        self.is_exact = bool(misfits.max(axis=1).min() < _EXACT)
+        self.nearest = self.plain[int(misfits.sum(axis=1).argmin())]
 
     def misfit(self, position: int, board: Run, host: Run) -> float:
         """The squared distance of two runs of one pass, with each section in its own noise."""
@@ -96,10 +97,6 @@ class Measurement:
                 is_logits = section.is_scores and not self.metric.has_probabilities
                 values[section.columns] = values[section.columns].min() if is_logits else 0
         return list(map(self.metric.run_of, runs))
-
-    @property
-    def is_exact(self) -> bool:
-        return bool(self.misfits[: len(self.plain)].max(axis=1).min() < _EXACT)
 
     @property
     def is_far_off(self) -> bool:
@@ -124,10 +121,10 @@ class Measurement:
     @cached_property
     def changed_passes(self) -> list[int]:
         """The numbers of those whose result is further from all correct runs' than they differ."""
-        faint = self._reading and self._reading.at_conf(min(objects.FAINT, self._reading.conf))
-        if not (self._reading and faint and self._is_decoded):
+        if not (self._reading and self._is_decoded):
             return []
         conf, changes, usual = self._reading.conf, {}, _LEAST_CHANGE
+        faint = self._reading.at_conf(min(objects.FAINT, conf))
         boards = map(self.metric.without_rounding, self.board, self.nearest)
         for number, board, *correct in zip(self._numbers, boards, *self._correct, strict=True):
             with np.errstate(all="ignore"):

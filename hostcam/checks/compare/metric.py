@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hostcam.checks.compare import objects
-from hostcam.checks.compare.shapes import sides, transposed_to
+from hostcam.checks.compare.shapes import transposed_to
 from hostcam.decoding.part import Part
 from hostcam.decoding.reading import Reading
 from hostcam.predictions import Prediction
-from hostcam.tensors.spec import Array, Tensor, TensorSpec
+from hostcam.tensors.spec import Array, Tensor, TensorSpec, sides
 
 ROUNDING = 1.05  # a step, and what a scale printed with six decimals adds to it
 COARSEST_SCORE_STEP = 0.025  # real models that work reach this

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hostcam.decoding.detectors.suppression import overlap
 from hostcam.predictions import Detection, Prediction
 from hostcam.tensors.spec import Array
 
 FAINT = 0.05  # objects are followed down to this score, so that one at the threshold has its twin
 _SAME_OBJECT = 0.3  # the least overlap of two boxes of one object
 _SAME_BOX = 0.5
-_MARGIN = 0.001
+_MARGIN = 0.001  # of the picture: too little to change the overlap of real boxes
 _SHORTEST_FULL_LIST = 10  # as in TensorFlow's detection post-process
 _SHAPE_WEIGHT = 0.5  # a box that half overlaps its twin counts as a quarter of its score
 
@@ -57,8 +58,9 @@ def _unshared(ours: Sequence[Detection], theirs: Sequence[Detection], conf: floa
     reported = [found for found in ours if found.score > conf]
     is_twin = _overlaps(reported, theirs) > _SAME_BOX
     twins = (is_twin * [found.score for found in theirs]).max(axis=1, initial=0)
+    cut = _cut(ours, theirs)
     leads = [
-        found.score - max(twin, _cut(ours, theirs))
+        found.score - max(twin, cut)
         for found, twin in zip(reported, twins, strict=True)
         if twin <= conf
     ]
@@ -84,12 +86,9 @@ def _lead(ours: Prediction, theirs: Prediction) -> float:
 
 def _overlaps(first: Sequence[Detection], second: Sequence[Detection]) -> Array:
     """Intersection over union, and 0 between classes."""
-    ours, theirs = _boxes(first)[:, None], _boxes(second)[None]
-    sides = np.minimum(ours[..., 2:], theirs[..., 2:]) - np.maximum(ours[..., :2], theirs[..., :2])
-    shared = sides.clip(0).prod(axis=2)
-    union = sum((each[..., 2:] - each[..., :2]).prod(axis=2) for each in (ours, theirs)) - shared
+    overlaps = overlap(_boxes(first)[:, None], _boxes(second))
     classes = [np.array([found.class_id for found in each]) for each in (first, second)]
-    same_class: Array = (classes[0][:, None] == classes[1]) * shared / union
+    same_class: Array = (classes[0][:, None] == classes[1]) * overlaps
     return same_class
 
 

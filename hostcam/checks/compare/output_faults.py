@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hostcam.checks.compare.metric import ROUNDING, Metric, Run, beyond, with_nan
-from hostcam.checks.compare.shapes import sides
 from hostcam.checks.compare.tolerance import Runs
 from hostcam.checks.compare.verdict import Cause
-from hostcam.tensors.spec import Array, Tensor, TensorSpec
+from hostcam.tensors.spec import Array, Tensor, TensorSpec, sides
 
 _LEAST_TO_FIT = 40  # squared steps: less than this, and some line fits by chance
 _FEWEST_FOR_A_LINE = 8  # distinct values, for a gain and an offset together

@@ -3,12 +3,7 @@
 from collections.abc import Sequence
 
 from hostcam.tensors.pictures import picture_shape
-from hostcam.tensors.spec import Array, Shape, TensorSpec, format_shapes
-
-
-def sides(spec: TensorSpec) -> Shape:
-    """The shape without its axes of 1, which exports add and compilers drop."""
-    return tuple(side for side in spec.memory_shape if side != 1)
+from hostcam.tensors.spec import Array, Shape, TensorSpec, format_shapes, sides
 
 
 def input_sides(spec: TensorSpec) -> Shape:

@@ -12,10 +12,10 @@ from hostcam.decoding.detectors.grids import Pyramid, sizes_with_rows
 from hostcam.decoding.detectors.head import Head, PointCoding
 from hostcam.decoding.detectors.placed_boxes import Sweep, every_box
 from hostcam.decoding.detectors.table import Design
+from hostcam.decoding.notes import input_taken_as
 from hostcam.decoding.options import Size
-from hostcam.decoding.reading import Model, Outputs
+from hostcam.decoding.reading import LARGEST_FRACTION, Model, Outputs
 
-_LARGEST_FRACTION = 3  # a position beyond this is in pixels
 _TYPICAL_LOGIT = -1  # most candidates see nothing: real heads have a median of -4 to -20
 _PROTOTYPE_STRIDE = 4
 _REACH_TOLERANCE = 0.2  # the furthest centres of real heads lie within 0.1 of the input's edge
@@ -43,7 +43,7 @@ def calibrated(detector: Detector, design: Design, model: Model) -> Detector:
         if activation != "none":
             notes.append("The scores are logits: the export has no sigmoid or softmax at its end.")
     elif head.box.point.unit == "pixels" and not model.input_size and head.input_size:
-        notes.append(_taken_as(head.input_size))
+        notes.append(input_taken_as(head.input_size))
     elif design.origin_varies and len(head.levels) > 3:
         head, note = _with_origin(head, outputs)
         notes.append(note)
@@ -77,7 +77,7 @@ def _placed(head: Head, design: Design, model: Model) -> tuple[Head, str]:
     if not design.is_list and sweep.slow_axis == 0:
         head = replace(head, box=head.box._replace(y_first=True))
         sweep = Sweep(boxes[:, [1, 0, 3, 2]])
-    in_pixels = bool(sweep.reach.max() > _LARGEST_FRACTION)
+    in_pixels = bool(sweep.reach.max() > LARGEST_FRACTION)
     if in_pixels:
         head = replace(head, box=head.box._replace(point=PointCoding("picture", "pixels")))
     if head.input_size:
@@ -94,7 +94,7 @@ def _placed(head: Head, design: Design, model: Model) -> tuple[Head, str]:
             return replace(head, input_size=(1, 1)), f"The input is taken as square. {_GIVE_SIZE}"
         return replace(head, input_size=sizes[0] if is_square and sizes else None), ""
     if size := _size_by_reach(sweep, sizes):
-        return replace(head, input_size=size), _taken_as(size) if sweep.is_blank else ""
+        return replace(head, input_size=size), input_taken_as(size) if sweep.is_blank else ""
     return head, f"The boxes are in pixels of an input whose size is not known. {_GIVE_SIZE}"
 
 
@@ -148,7 +148,7 @@ def _with_keypoints(head: Head, sample: Candidates) -> Head:
         coding = coding._replace(activation="sigmoid")
     if (
         coding.point.origin == "picture"
-        and np.nanmax(values[..., :2], initial=0) > _LARGEST_FRACTION
+        and np.nanmax(values[..., :2], initial=0) > LARGEST_FRACTION
     ):
         coding = coding._replace(point=PointCoding("picture", "pixels"))
     return replace(head, keypoints=coding)
@@ -166,7 +166,3 @@ def _lack(head: Head) -> str:
     if is_like_tflites or (has_count and head.box.y_first and head.box.point.unit == "pixels"):
         return "Such exports differ in whether x or y comes first, and no value shows which."
     return ""
-
-
-def _taken_as(size: Size) -> str:
-    return f"The input is taken as {size[0]}x{size[1]}; --input-size WxH says otherwise."

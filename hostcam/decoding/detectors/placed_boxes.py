@@ -29,7 +29,7 @@ _EVEN_SPREAD, _SPREAD_TOLERANCE = 1 / math.sqrt(12), 0.03  # offsets within a ce
 _SURE = 0.25
 _FEWEST_TO_TELL = 3  # objects, none of which is seen twice
 
-_INSIDE_OUT = ruled_out("They hold no boxes: many would be inside out.")
+INSIDE_OUT = ruled_out("They hold no boxes: many would be inside out.")
 
 
 class Sweep:
@@ -89,7 +89,7 @@ def judge_dense(head: Head, outputs: Outputs) -> Verdict:
     sweep = Sweep(every_box(head, outputs))
     sizes = sweep.boxes[:, 2:] - sweep.boxes[:, :2]
     if _valid_share(sizes[sweep.boxes.any(axis=1)]) < _VALID_SHARE:
-        return _INSIDE_OUT
+        return INSIDE_OUT
     if sweep.is_blank:
         return OPEN
     if sweep.slow_axis != 1 and not _could_be_shuffled(head, outputs, sweep):
@@ -143,7 +143,7 @@ def judge_list(head: Head, outputs: Outputs) -> Verdict:
     if not sizes.any():
         return OPEN
     if _valid_share(sizes) < _VALID_SHARE:
-        return _INSIDE_OUT
+        return INSIDE_OUT
     is_known = head.box.point.unit != "pixels" or head.input_size
     if is_known and np.median(abs(sweep.centres[used] - 0.5).max(axis=1)) >= 0.5:
         return ruled_out("They hold no list of boxes: most would lie outside the picture.")

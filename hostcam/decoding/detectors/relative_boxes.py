@@ -13,7 +13,8 @@ import numpy as np
 
 from hostcam.decoding.detectors.candidates import Candidates, promising
 from hostcam.decoding.detectors.head import Head
-from hostcam.decoding.detectors.suppression import strongest
+from hostcam.decoding.detectors.placed_boxes import INSIDE_OUT
+from hostcam.decoding.detectors.suppression import overlap, strongest
 from hostcam.decoding.part import spread_rows
 from hostcam.decoding.reading import BORNE_OUT, OPEN, Outputs, Standing, Verdict, ruled_out
 from hostcam.tensors.spec import Array
@@ -102,7 +103,7 @@ def _judge_priors(sample: Candidates) -> Verdict:
 def _unlikely_sizes(sample: Candidates, seen: list[Seen]) -> Verdict | None:
     head, sizes = sample.head, _sizes(sample)
     if (sizes < 0).any(axis=1).mean() > 1 - _VALID_SHARE:
-        return ruled_out("They hold no boxes: many would be inside out.")
+        return INSIDE_OUT
     is_too_small, largest = False, _LARGEST_PICTURES
     if head.box.form == "distances":
         level = head.levels[-1]
@@ -205,7 +206,7 @@ def _agreement(seen: list[Seen]) -> float:
         is_near = (abs(origins - origins[best]) < np.maximum(radii, radii[best])).all(axis=1)
         is_fellow = is_near & (classes == classes[best]) & (kinds != kinds[best])
         if is_fellow.any():
-            overlaps.append(_overlap(boxes[best], boxes[order[is_fellow[order]][0]]))
+            overlaps.append(overlap(boxes[best], boxes[order[is_fellow[order]][0]]))
     return float(np.median(overlaps)) if overlaps else np.nan
 
 
@@ -228,9 +229,3 @@ def _for_pairing(seen: Seen) -> tuple[Array, ...]:
     anchors = found.level.first_row + found.rows % found.level.anchors
     radii = np.broadcast_to(0.75 * unit, half_sizes.shape)
     return seen.scores, seen.classes, centred, boxes[:, :2] + half_sizes, radii, anchors
-
-
-def _overlap(first: Array, second: Array) -> float:
-    shared = (np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])).clip(0).prod()
-    areas = (first[2:] - first[:2]).prod() + (second[2:] - second[:2]).prod()
-    return float(shared / (areas - shared))

@@ -40,10 +40,10 @@ def suppress(
                 if corners is None:
                     width = (right if right < x2 else x2) - (left if left > x1 else x1)
                     shared = width * ((bottom if bottom < y2 else y2) - (top if top > y1 else y1))
-                    overlap = shared / (area + other_area - shared or 1)
+                    share = shared / (area + other_area - shared or 1)
                 else:
-                    overlap = _polygon_overlap(corners[index], corners[other])
-                if overlap > iou < 1:
+                    share = _polygon_overlap(corners[index], corners[other])
+                if share > iou < 1:
                     break
         else:
             same_class.append((left, top, right, bottom, area, index))
@@ -51,6 +51,18 @@ def suppress(
             if len(kept) == MOST_DETECTIONS:
                 break
     return kept
+
+
+def overlap(first: Array, second: Array) -> Array:
+    """Intersection over union, for boxes that lie along the last axis."""
+    near, far = (
+        np.maximum(first[..., :2], second[..., :2]),
+        np.minimum(first[..., 2:], second[..., 2:]),
+    )
+    shared = (far - near).clip(0).prod(axis=-1)
+    areas = sum((each[..., 2:] - each[..., :2]).prod(axis=-1) for each in (first, second))
+    shares: Array = shared / (areas - shared)
+    return shares
 
 
 def _polygon_overlap(first: Array, second: Array) -> float:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,6 +36,13 @@ def write_log(*outputs, scale=SCALE):
     ]
     with open("board.log", "wb") as file:
         file.write(boards.log(sent))
+
+
+def comparing_a_cat(model):
+    """Writes a correct board's log, and gives the command's arguments."""
+    sent = boards.passes(model, [boards.picture(model, "chelsea")])
+    Path("board.log").write_bytes(boards.log(sent))
+    return "compare", "board.log", "--model", boards.path(model)
 
 
 def real(raw):
@@ -137,11 +145,8 @@ def test_an_open_pipe_is_read_until_there_are_enough_passes(start):
 
 
 @shared.needed
-def test_the_report_has_score_rows_and_both_results(tmp_path):
-    model = "yolov8n_coco_224"
-    sent = boards.passes(model, [boards.picture(model, "chelsea")])
-    (tmp_path / "board.log").write_bytes(boards.log(sent))
-    done = run("compare", "board.log", "--model", boards.path(model))
+def test_the_report_has_score_rows_and_both_results():
+    done = run(*comparing_a_cat("yolov8n_coco_224"))
     assert "its scores" in done.stdout and done.stdout.count("cat 0.") == 2
     assert done.stdout.splitlines()[-1].startswith("match over 1 pass") and not done.stderr
 
@@ -224,10 +229,7 @@ def test_one_saved_pass_forgives_little():
 
 
 @shared.needed
-def test_the_bar_is_drawn_while_a_model_runs(tmp_path):
-    model = "yolo11n"
-    sent = boards.passes(model, [boards.picture(model, "chelsea")])
-    (tmp_path / "board.log").write_bytes(boards.log(sent))
-    terminal = Terminal("compare", "board.log", "--model", boards.path(model))
+def test_the_bar_is_drawn_while_a_model_runs():
+    terminal = Terminal(*comparing_a_cat("yolo11n"))
     terminal.until(lambda: "over 1 pass" in terminal.text)
     assert b"Comparing" in terminal.output and terminal.process.wait() == 0
