@@ -7,6 +7,10 @@ from typing import Any, Literal
 LinkKind = Literal["console", "video"]
 Level = Literal["info", "warning", "error"]
 
+# A port's bytes are gathered for this long and get one time, so that a trickle costs 50 packets a
+# second and not 1,000.
+GATHER_S = 0.02
+
 
 class Clock:
     """Monotonic time for every source of a session, anchored once to the wall clock."""

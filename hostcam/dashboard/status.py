@@ -28,18 +28,33 @@ def _links(snapshot: Snapshot, detail: int) -> list[Part]:
     rates, frame, parts = snapshot.rates, snapshot.scene.frame, []
     if link := snapshot.links.get("console"):
         name = printable(link.name) if detail > 1 else "console"
-        speeds = [f"{byte_size(rates['console_bytes'])}/s"] if detail else []
-        if detail == 3 and snapshot.summary.value_lines:
-            speeds.append(f"{rates['value_lines']:.1f} lines/s")
+        speeds = []
+        if detail and (rate := rates.get("console_bytes")) is not None:
+            speeds.append(f"{byte_size(rate)}/s")
+        if detail == 3 and (rate := rates.get("value_lines")) is not None:
+            speeds.append(f"{rate:.1f} lines/s")
         parts += _link(link, name, " ".join(speeds))
     if link := snapshot.links.get("video"):
         name = printable(link.name) if detail == 3 else "video"
-        size = f"{frame.width}x{frame.height} " if frame and detail > 1 else ""
-        parts += _link(link, name, f"{size}{rates['frames']:.0f} fps")
-    latest = snapshot.scene.latest
-    if latest and latest.tensors:
-        npu = "" if latest.tensors.npu_ms is None else f" NPU {latest.tensors.npu_ms:g} ms"
-        parts.append((f" {rates['passes']:.1f} passes/s{npu}", "none"))
+        speeds = [f"{frame.width}x{frame.height}"] if frame and detail > 1 else []
+        if (rate := rates.get("frames")) is not None:
+            speeds.append(f"{rate:.{1 if 0 < rate < 1 else 0}f} fps")
+        parts += _link(link, name, " ".join(speeds))
+    return parts + _passes(snapshot, detail)
+
+
+def _passes(snapshot: Snapshot, detail: int) -> list[Part]:
+    latest, rate = snapshot.scene.latest, snapshot.rates.get("passes")
+    if not (latest and latest.tensors):
+        return []
+    is_link_the_limit = snapshot.pace.limit == "link"
+    words = [] if rate is None else [f"{rate:.{2 if 0 < rate < 0.1 else 1}f} passes/s"]
+    if latest.tensors.npu_ms is not None and (detail or not is_link_the_limit):
+        words.append(f"NPU {latest.tensors.npu_ms:g} ms")
+    parts = [(" " + " ".join(words), "none")]
+    if is_link_the_limit:
+        time = f"link {snapshot.pace.sending_text()}, the limit"
+        parts.append((time if detail else "link-limited", "yellow"))
     return parts
 
 

@@ -1,9 +1,7 @@
 """The console as it arrived, and the events as JSON lines."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from hostcam.events import Event
 from hostcam.files import create_private
 from hostcam.packets import Console, Loss
 from hostcam.protocol.console.parser import LOSS_MARK
@@ -23,6 +21,6 @@ def write_console(session: Session, path: Path) -> None:
                 has_gap = False
 
 
-def write_events(events: Iterable[Event], path: Path) -> None:
+def write_events(session: Session, path: Path) -> None:
     with create_private(path) as file:
-        file.writelines(jsonl.lines(event).encode() for event in events)
+        file.writelines(jsonl.lines(event).encode() for event in session.in_bulk())

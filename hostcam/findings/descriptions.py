@@ -22,7 +22,7 @@ _Q_FORMAT_S = 2.0  # a table of 200 layers takes about that long at 115200 baud
 class DescriptionFindings:
     def __init__(self) -> None:
         self._once = Once()
-        self._q_format_due: float | None = None
+        self.due_at: float | None = None  # any event after this time brings a finding
 
     def check(self, event: Event) -> Iterator[Finding]:
         t = event.t
@@ -46,11 +46,11 @@ class DescriptionFindings:
         """NNoM prints Q-formats in a later table than shapes, so that is given time to come."""
         if isinstance(event, Described):
             lacking = any(spec.q_format and spec.scale_unusable for spec in event.tensors)
-            self._q_format_due = event.t + _Q_FORMAT_S if lacking else None
-        elif self._q_format_due is not None and (
-            event.t > self._q_format_due or isinstance(event, Summary | Link | Values)
+            self.due_at = event.t + _Q_FORMAT_S if lacking else None
+        elif self.due_at is not None and (
+            event.t > self.due_at or isinstance(event, Summary | Link | Values)
         ):
-            self._q_format_due = None
+            self.due_at = None
             return True
         return False
 

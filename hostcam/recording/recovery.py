@@ -55,7 +55,7 @@ def _keeps_its_model(packets: Iterable[Packet], until: float) -> bool:
                 break
             case Link(source="console") | Loss(what="console"):
                 return False
-            case Console(t, data, starts_line):
-                if any(description.get("out", 0) for _ in parser.feed(t, data, starts_line)):
+            case Console():
+                if any(description.get("out", 0) for _ in parser.feed([packet])):
                     return False
     return True

@@ -7,6 +7,7 @@ from typing import Any
 
 from hostcam import events
 from hostcam.predictions import Detection, Keypoint, Prediction, Score
+from hostcam.protocol.console.plain_lines import Lines
 from hostcam.render.numbers import format_rows
 from hostcam.tensors import spec_json
 from hostcam.tensors.spec import Array, finite_range
@@ -15,17 +16,38 @@ from hostcam.tensors.spec import Array, finite_range
 dumps = json.JSONEncoder(allow_nan=False).encode
 
 
-def lines(event: events.Event) -> str:
+def lines(event: events.Event | Lines) -> str:
     """The event's lines, each ended. A run of value lines gives one for each."""
+    if isinstance(event, Lines):
+        return "".join(event.formatted(_stamp, _log_line, _series_line, _value_lines))
     if isinstance(event, events.Values):
-        head, values = f'{{"type": "values", "t": {event.t!r}, "raw": ', event.values
-        real = ["null"] * len(event.raw) if values is None else json_rows(values)
-        rows = zip(json_rows(event.raw), real, strict=True)
-        return "".join([f'{head}{raw}, "values": {real}}}\n' for raw, real in rows])
-    if isinstance(event, events.Log):  # the other event that comes in floods
-        origin = f'"level": "{event.level}", "source": "{event.source}"'
-        return f'{{"type": "log", "t": {event.t!r}, "text": {dumps(event.text)}, {origin}}}\n'
+        return "".join(_value_lines([_stamp(event.t)] * len(event.raw), event))
+    if isinstance(event, events.Log):
+        return _log_line(_stamp(event.t), event.text, event.level, event.source)
+    if isinstance(event, events.Series):
+        return _series_line(_stamp(event.t), event.series)
     return dumps(to_json(event)) + "\n"
+
+
+def _stamp(t: float) -> str:
+    return f'"t": {t!r}'
+
+
+def _log_line(stamp: str, text: str, level: str = "info", source: str = "console") -> str:
+    origin = f'"level": "{level}", "source": "{source}"'
+    return f'{{"type": "log", {stamp}, "text": {dumps(text)}, {origin}}}\n'
+
+
+def _series_line(stamp: str, points: dict[str, float]) -> str:
+    fields = ", ".join([f"{dumps(name)}: {value!r}" for name, value in points.items()])
+    return f'{{"type": "series", {stamp}, "series": {{{fields}}}}}\n'
+
+
+def _value_lines(stamps: list[str], run: events.Values) -> list[str]:
+    values = run.values
+    reals = ["null"] * len(stamps) if values is None else json_rows(values)
+    rows = zip(stamps, json_rows(run.raw), reals, strict=True)
+    return [f'{{"type": "values", {t}, "raw": {raw}, "values": {real}}}\n' for t, raw, real in rows]
 
 
 def json_rows(rows: Array) -> list[str]:

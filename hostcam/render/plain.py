@@ -4,6 +4,7 @@ import math
 
 from hostcam import events
 from hostcam.predictions import Detection, Prediction
+from hostcam.protocol.console.plain_lines import Lines
 from hostcam.render.numbers import format_rows
 from hostcam.render.text import byte_size, clock_time, counted, printable
 from hostcam.tensors.spec import TensorSpec, finite_range, format_shape
@@ -11,17 +12,38 @@ from hostcam.tensors.spec import TensorSpec, finite_range, format_shape
 _VALUES_ON_A_LINE = 8
 
 
-def lines(event: events.Event) -> str:
+def lines(event: events.Event | Lines) -> str:
+    if isinstance(event, Lines):
+        return "".join(event.formatted(clock_time, _log_line, _series_line, _value_lines))
     stamp = clock_time(event.t)
     if isinstance(event, events.Values):
-        return "".join([f"{stamp} values   {row}\n" for row in _value_rows(event)])
+        return "".join(_value_lines([stamp] * len(event.raw), event))
     return f"{stamp} {line(event)}"
 
 
 def line(event: events.Event) -> str:
     """Without its time. Not for value lines, which come in runs."""
-    kind, text = _describe(event)
+    return _labelled(*_describe(event))
+
+
+def _labelled(kind: str, text: str) -> str:
     return f"{kind:8} {printable(text)}\n"
+
+
+def _log_line(stamp: str, text: str) -> str:
+    return f"{stamp} {_labelled('log', text)}"
+
+
+def _series_line(stamp: str, points: dict[str, float]) -> str:
+    return f"{stamp} {_labelled('series', _points_text(points))}"
+
+
+def _points_text(points: dict[str, float]) -> str:
+    return " ".join([f"{name}:{value:g}" for name, value in points.items()])
+
+
+def _value_lines(stamps: list[str], run: events.Values) -> list[str]:
+    return [f"{t} values   {row}\n" for t, row in zip(stamps, _value_rows(run), strict=True)]
 
 
 def summary_text(summary: events.Summary) -> str:
@@ -160,7 +182,7 @@ def _describe(event: events.Event) -> tuple[str, str]:
         case events.Layers(_, layers):
             return "layers", "; ".join(map(_layer_text, layers))
         case events.Series(_, series):
-            return "series", " ".join(f"{name}:{value:g}" for name, value in series.items())
+            return "series", _points_text(series)
         case events.Finding(_, code, text):
             return "finding", f"{code}: {text}"
         case events.Notice(_, text) | events.Skipped(_, text):

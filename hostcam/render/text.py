@@ -22,6 +22,11 @@ def clock_time(t: float) -> str:
     return f"{minutes:02}:{milliseconds / 1000:06.3f}"
 
 
+def short_time(seconds: float) -> str:
+    milliseconds = round(seconds * 1000, 1 if seconds < 0.01 else 0)
+    return f"{seconds:.1f} s" if milliseconds >= 1000 else f"{milliseconds:g} ms"
+
+
 def byte_size(count: float) -> str:
     for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if count >= size:

@@ -7,10 +7,12 @@ from typing import Any
 
 from rich.text import Text
 
-from hostcam.events import Described, Event, Finding, Frame, Link, Notice, Summary
+from hostcam.events import Described, Event, Finding, Frame, Link, Notice, Pass, Summary
+from hostcam.protocol.console.plain_lines import Lines
 from hostcam.recording.reader import LOSS_NOTICE, Recording
 from hostcam.render import tables
 from hostcam.render.jsonl import dumps, finding_json
+from hostcam.render.pace import Pace
 from hostcam.render.plain import summary_text
 from hostcam.render.text import byte_size, clock_time, printable
 from hostcam.tensors import spec_json
@@ -37,11 +39,13 @@ class Facts:
     sizes: dict[tuple[int, int], None] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     summary: Summary = field(default_factory=Summary)
+    pace: Pace = field(default_factory=Pace)
+    _last_pass: Pass | None = None
     _down: dict[str, Link] = field(default_factory=dict)
     _last_frame: float | None = None
     _lost_at: float | None = None
 
-    def add(self, event: Event) -> None:
+    def add(self, event: Event | Lines) -> None:
         if self._lost_at is not None:
             self._gap(Gap("recording", self._lost_at, event.t, "damage"))
             self._lost_at = None
@@ -52,7 +56,12 @@ class Facts:
                 self._check_pictures(t)
                 self._last_frame = t
                 self.sizes[width, height] = None
+            case Pass():
+                if self._last_pass:
+                    self.pace += Pace.between(self._last_pass, event)
+                self._last_pass = event
             case Link(t, source, "up", name):
+                self._last_pass = None if source == "console" else self._last_pass
                 self.devices[source, name] = None
                 if down := self._down.pop(source, None):
                     self._gap(Gap(source, down.t, t, down.reason))
@@ -93,6 +102,7 @@ def _as_json(recording: Recording, facts: Facts) -> dict[str, Any]:
         "picture_sizes": list(facts.sizes),
         **counts,
         "rates": facts.summary.rates(duration),
+        "pass_time": facts.pace.to_json(),
         "gaps": list(map(asdict, facts.gaps)),
         "findings": list(map(finding_json, facts.findings)),
     }
@@ -120,6 +130,7 @@ def print_info(recording: Recording, facts: Facts, as_json: bool) -> None:
         *(("Pictures", f"{width}x{height}") for width, height in facts.sizes),
         ("Counts", summary_text(facts.summary)),
         ("Rates", ", ".join(speeds)),
+        *([("Passes", facts.pace.text())] if facts.pace.is_known else []),
         *(("Gap", gap) for gap in gaps or ["none"]),
     ]
     for name, text in rows:

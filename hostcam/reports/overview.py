@@ -1,10 +1,11 @@
 """The first look that `describe` gives, gathered from events."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from hostcam import events
 from hostcam.errors import HostcamError
+from hostcam.protocol.console.plain_lines import Lines
 from hostcam.protocol.console.samples import SKETCH_WIDTH
 from hostcam.protocol.neuro_n6 import firmware
 from hostcam.reports.input_needs import input_needs
@@ -39,7 +40,7 @@ class Overview:
         self._has_pass = False
         self._has_reconnected = False  # so what is known may be of an earlier sketch
         self._done_at = math.inf
-        for event in self._events() if session.is_live else session:
+        for event in self._events() if session.is_live else _telling(session.in_bulk()):
             match event:
                 case events.Notice(text=text, level="warning" | "error"):
                     tell(text)
@@ -84,13 +85,13 @@ class Overview:
             # A pipe that runs ahead of the parser is pouring in a file, as `zcat` does.
             return session.now > self._done_at and not (is_pipe and session.is_behind)
 
-        def until_stopped() -> Iterator[events.Event]:
-            yield from session.events(until=is_done)
+        def until_stopped() -> Iterator[events.Event | Lines]:
+            yield from session.in_bulk(until=is_done)
             session.stop()
-            yield from session
+            yield from session.in_bulk()
 
         first_late = math.inf
-        for event in until_stopped():
+        for event in _telling(until_stopped()):
             if is_pipe or event.t <= self._done_at:
                 yield event
                 continue
@@ -146,3 +147,12 @@ class Overview:
     def _forget_model(self) -> None:
         self.first, self.outcome, self._has_pass = None, None, False
         self.findings = [finding for finding in self.findings if finding.code in _ABOUT_THE_BOARD]
+
+
+def _telling(batch: Iterable[events.Event | Lines]) -> Iterator[events.Event]:
+    """Of ordinary lines, only the first of each kind can add anything to a first look."""
+    for item in batch:
+        if isinstance(item, Lines):
+            yield from item.first_of_each_kind()
+        else:
+            yield item

@@ -87,9 +87,10 @@ def check_console(name: str, start: bytes) -> None:
 
 
 def what_hostcam_reads() -> str:
-    from hostcam.protocol.console.parser import DIALECTS  # loads NumPy
+    from hostcam.protocol.console import plotter  # these load NumPy
+    from hostcam.protocol.console.printouts import DIALECTS
 
-    titles = ", ".join(dialect.title for dialect in DIALECTS)
+    titles = ", ".join([*(dialect.title for dialect in DIALECTS), plotter.TITLE])
     return (
         "hostcam reads its own recordings, .tflite and .onnx models, .npz and .npy files, raw .bin "
         "dumps with --spec, "

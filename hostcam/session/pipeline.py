@@ -1,22 +1,27 @@
 """Packets into events."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hostcam.decoding.options import DecodeOptions
 from hostcam.decoding.results import Decoding
-from hostcam.events import COUNTERS, Described, Event, Finding, Pass, Summary, Values
+from hostcam.events import COUNTERS, Described, Event, Finding, Pass, Summary
 from hostcam.findings.descriptions import DescriptionFindings
 from hostcam.findings.inputs import InputFindings
 from hostcam.findings.neuro_n6 import FirmwareFindings
 from hostcam.findings.passes import PassFindings
 from hostcam.packets import Checkpoint, Console, Jump, Link, Loss, Notice, Packet, Parsed, Video
+from hostcam.protocol.console.block import Kind
 from hostcam.protocol.console.description import Description, Hints
 from hostcam.protocol.console.parser import ConsoleParser
+from hostcam.protocol.console.plain_lines import Lines
 from hostcam.protocol.video import VideoParser
 from hostcam.recording.checkpoints import checkpoint, known_tensors
 from hostcam.tensors.spec import TensorSpec
+
+_GROUP_S = 1.0  # of console packets. A longer group would hold the next checkpoint back
 
 
 class Pipeline:
@@ -29,6 +34,8 @@ class Pipeline:
         """Packets before `since` give no events. They are parsed only to be in step by then."""
         self.findings: dict[str, Finding] = {}  # the first of each code
         self.has_lost_console = False
+        # What was described at each change, and at short intervals, during the latest `feed`.
+        self.tensors_by_time: list[tuple[float, tuple[TensorSpec, ...]]] = []
         self._hints = hints
         self._options = options
         self._since = since
@@ -68,61 +75,100 @@ class Pipeline:
             packets.append(Console(self._t, b"", starts_line=True))
         return packets
 
-    def feed(self, packet: Packet) -> list[Event]:
-        self._t = max(self._t, packet.t)
-        events: list[Event] = []
-        if self._since is not None and packet.t >= self._since:
-            start, self._since = self._since, None
-            self._run_up = self.summary
-            self._start_analysis()  # a finding is raised once, so those that still hold come again
-            events += self.analyse(Described(start, spec, self.tensors) for spec in self.tensors)
-        events += self.analyse(self._parse(packet))
-        return events if self._since is None else []
+    def feed(self, packets: Iterable[Packet]) -> list[Event | Lines]:
+        events: list[Event | Lines] = []
+        self.tensors_by_time = []
+        for group in self._groups(packets):
+            events += self._feed_group(group)
+            changes, self._description.changes = self._description.changes, {}
+            self.tensors_by_time += [*changes.items(), (group[-1].t, self.tensors)]
+        return events
 
-    def finish(self) -> list[Event]:
+    def finish(self) -> list[Event | Lines]:
         # A summary is the cue for findings that were being held back.
         events = self.analyse([*self._console.close(self._t, cut_off=False), Summary(self._t)])
         return [event for event in events if not isinstance(event, Summary)]
 
-    def analyse(self, parsed: Iterable[Event]) -> list[Event]:
-        events: list[Event] = []
-        for plain_event in parsed:
-            event = self._decoding.with_family(plain_event)
-            findings = [finding for check in self._checks for finding in check(event)]
-            for finding in findings if self._since is None else ():
-                self.findings.setdefault(finding.code, finding)
-            if isinstance(event, Values):
-                # Where a run of lines ends depends on the reads, so its findings go before it.
-                events += [*findings, event]
-                self._counts["value_lines"] += len(event.raw)
+    def analyse(self, parsed: Iterable[Event | Lines]) -> list[Event | Lines]:
+        events: list[Event | Lines] = []
+        for item in parsed:
+            if isinstance(item, Lines):
+                events += self._analyse_lines(item)
                 continue
-            events += [event, *findings]
+            event = self._decoding.with_family(item)
+            events += [event, *self._check(event)]
             if isinstance(event, Pass):
                 events += self._decoding.results(event)
             if counter := COUNTERS.get(type(event)):
                 self._counts[counter] += 1
         return events
 
+    def _groups(self, packets: Iterable[Packet]) -> Iterator[list[Packet]]:
+        """Console packets that follow each other are parsed as one. Any other stands alone."""
+        group: list[Packet] = []
+        until = -math.inf
+        for packet in packets:
+            if group and not (isinstance(packet, Console) and group[-1].t <= packet.t < until):
+                yield group
+                group = []
+            if not group:
+                until = packet.t + _GROUP_S if isinstance(packet, Console) else -math.inf
+                if self._since is not None and packet.t < self._since:
+                    until = min(until, self._since)
+            group.append(packet)
+        if group:
+            yield group
+
+    def _feed_group(self, group: list[Packet]) -> list[Event | Lines]:
+        self._t = max(self._t, group[-1].t)
+        events: list[Event | Lines] = []
+        if self._since is not None and group[0].t >= self._since:
+            start, self._since = self._since, None
+            self._run_up = self.summary
+            self._start_analysis()  # a finding is raised once, so those that still hold come again
+            events += self.analyse(Described(start, spec, self.tensors) for spec in self.tensors)
+        console = [packet for packet in group if isinstance(packet, Console)]
+        events += self.analyse(self._parse_console(console) if console else self._parse(group[0]))
+        return events if self._since is None else []
+
+    def _analyse_lines(self, lines: Lines) -> list[Event | Lines]:
+        """Where lines are cut depends on the reads, so a finding goes before the line it is on."""
+        self._counts["value_lines"] += lines.count(Kind.VALUES)
+        due_at = self._description_findings.due_at
+        if due_at is not None and lines.last_t > due_at:
+            return [item for event in lines.events() for item in (*self._check(event), event)]
+        if lines.block.kind_bytes[lines.first] == Kind.VALUES:
+            return [*self._check(lines.event_at(lines.first)), lines]
+        return [lines]
+
+    def _check(self, event: Event) -> list[Finding]:
+        findings = [finding for check in self._checks for finding in check(event)]
+        for finding in findings if self._since is None else ():
+            self.findings.setdefault(finding.code, finding)
+        return findings
+
     def _start_analysis(self) -> None:
         self._decoding = Decoding(self._options)
+        self._description_findings = DescriptionFindings()
         self._checks = [
-            DescriptionFindings().check,
+            self._description_findings.check,
             FirmwareFindings().check,
             InputFindings().check,
             PassFindings(self._decoding).check,
         ]
 
-    def _parse(self, packet: Packet) -> Iterator[Event]:
+    def _parse_console(self, packets: list[Console]) -> Iterator[Event | Lines]:
+        if self._may_have_new_model and self._description.is_boards_own:
+            name = self._links["console"].name if "console" in self._links else "console"
+            yield from self._forget_model(Link(packets[0].t, "console", "up", name))
+        self._may_have_new_model = False
+        self._counts["console_bytes"] += sum(len(packet.data) for packet in packets)
+        yield from self._console.feed(packets)
+
+    def _parse(self, packet: Packet) -> Iterator[Event | Lines]:
         if isinstance(packet, Link):
             self._links[packet.source] = packet
         match packet:
-            case Console(t, data, starts_line):
-                if self._may_have_new_model and self._description.is_boards_own:
-                    name = self._links["console"].name if "console" in self._links else "console"
-                    yield from self._forget_model(Link(t, "console", "up", name))
-                self._may_have_new_model = False
-                self._counts["console_bytes"] += len(data)
-                yield from self._console.feed(t, data, starts_line)
             case Video():
                 yield from self._video.feed(packet)
             case Parsed():
@@ -154,12 +200,12 @@ class Pipeline:
 
     def _forget_model(self, link: Link) -> Iterator[Event]:
         """A link event is how all that takes events learns that the tensors no longer hold."""
-        self._description.forget()
+        self._description.forget(link.t)
         yield link
         if link.state == "up":
             yield from self._description.assume(link.t, self._hints.tensors)
 
-    def _restart_console(self, t: float) -> Iterator[Event]:
+    def _restart_console(self, t: float) -> Iterator[Event | Lines]:
         yield from self._console.close(t, cut_off=True)
         self._counts["damaged_lines"] += self._console.damaged_lines
         self._console = ConsoleParser(self._description)

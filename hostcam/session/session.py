@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from hostcam.errors import HostcamError, LimitError, naming_wrong_arguments
 from hostcam.events import Event, Finding, Skipped, Summary
 from hostcam.packets import End, Notice, Packet
+from hostcam.protocol.console.plain_lines import Lines
 from hostcam.recording.checkpoints import CheckpointTimer
 from hostcam.session.capture import THREAD_NAME, Capture
 from hostcam.session.kinds import Kind
@@ -52,7 +53,7 @@ class Session:
         self._since = settings.options.since or 0.0
         self._pipeline = Pipeline(settings.hints, settings.decoding, settings.options.since)
         self._recorders: list[Recorder] = []
-        self._waiting: deque[Event] = deque()
+        self._waiting: deque[Event | Lines] = deque()
         self._checkpoints = CheckpointTimer()
         self._quit_at = math.inf
         self._unread_packets = 0  # left in the queue by `quit`
@@ -66,6 +67,14 @@ class Session:
 
     def events(self, until: Callable[[], bool]) -> Iterator[Event]:
         """The events until the source ends or, with none waiting, the condition holds."""
+        for item in self.in_bulk(until):
+            if isinstance(item, Lines):
+                self._waiting.extendleft(reversed(item.events()))
+            else:
+                yield item
+
+    def in_bulk(self, until: Callable[[], bool] = lambda: False) -> Iterator[Event | Lines]:
+        """As `events`, but ordinary lines of the console stay together, which is much faster."""
         while self._waiting or not (self.finished or until()):
             if self._waiting:
                 yield self._waiting.popleft()
@@ -88,20 +97,19 @@ class Session:
         linger: float = 0,
         pictures_now: bool = False,
         most_bytes: int = BATCH_BYTES,
-    ) -> list[Event]:
-        """The events of the next batch of packets, or none after the timeout.
+    ) -> list[Event | Lines]:
+        """The events of the next batch of packets, in bulk, or none after the timeout.
 
         A consumer in no hurry saves CPU by letting packets gather for `linger` seconds. With
         `pictures_now`, a picture ends that wait. The last event of all is a Summary.
         """
         self._capture.queue.await_packets(timeout, linger, pictures_now)
         with self._lock:
-            events: list[Event] = []
+            events: list[Event | Lines] = []
             if time.monotonic() > self._quit_at:
                 events += self._give_up_backlog()
             packets = self._capture.take(most_bytes)
-            for packet in packets or ():
-                events += self._parse(packet)
+            events += self._parse(packets or [])
             if packets is None and not self.finished:
                 self.finished = True
                 events += [*self._pipeline.finish(), self.summary]
@@ -245,10 +253,11 @@ class Session:
             if failure is None:  # else the earlier failure is the one to report
                 raise
 
-    def _parse(self, packet: Packet) -> list[Event]:
-        events = self._pipeline.feed(packet)
-        if self.recorder and (due := self._checkpoints.after(packet.t, self._pipeline.tensors)):
-            self.recorder.note(due)
+    def _parse(self, packets: list[Packet]) -> list[Event | Lines]:
+        events = self._pipeline.feed(packets)
+        for t, tensors in self._pipeline.tensors_by_time:
+            if self.recorder and (due := self._checkpoints.after(t, tensors)):
+                self.recorder.note(due)
         return events
 
     def _give_up_backlog(self) -> Iterator[Notice]:

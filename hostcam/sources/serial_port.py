@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import serial
 
 from hostcam.errors import AbsentError, HostcamError, UsageError
-from hostcam.packets import Clock, Console, Packet
+from hostcam.packets import GATHER_S, Clock, Console, Packet
 from hostcam.protocol.neuro_n6.misplaced_stream import StreamGuard
 from hostcam.sources.base import Device
 from hostcam.sources.echo import opened_raw
@@ -30,8 +30,6 @@ else:
 
 _BOOTLOADER_BAUD = 1200
 _WAIT_S = 0.2  # how soon a stop is noticed on a silent port
-# Bytes are gathered for this long, so that a trickle costs 50 packets a second and not 1,000.
-_GATHER_S = 0.02
 _BLOCK_BYTES = 1 << 18  # bounds a packet in a flood
 _TRICKLE_BYTES = 4000  # a terminal driver holds 4,096
 _RELIST_S = 0.5  # also without a change in /dev, in case one was missed
@@ -88,9 +86,9 @@ class SerialPort(Device):
         t = clock.now()
         try:
             if max(len(data), self._last_size) < _TRICKLE_BYTES:
-                time.sleep(_GATHER_S)  # the system holds this much, and each waking is costly
+                time.sleep(GATHER_S)  # the system holds this much, and each waking is costly
             while len(data) < _BLOCK_BYTES:
-                left = t + _GATHER_S - clock.now()
+                left = t + GATHER_S - clock.now()
                 data += (more := self._read_some(max(0, left)))
                 if left <= 0 or not more:
                     break

@@ -1,10 +1,11 @@
 """Rows about the serial port."""
 
+import re
 import statistics
 import sys
 import termios
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hostcam.packets import Console
@@ -40,35 +41,51 @@ def monitor(*options: object) -> Program:
     return program
 
 
-def flood() -> Iterator[str]:
-    def cost(start, data: bytes) -> float:
+def picocom() -> Program:
+    return Program("picocom", "-b", 115200, "-g", "picocom.log", PORT)
+
+
+def beside_picocom(work: str, goal: str, data: bytes, rate: int = 0) -> str:
+    """`rate` is in bytes a second, sent each millisecond. Without it, all is sent at once."""
+
+    def cost(start: Callable[[], Program]) -> float:
         with Board() as board, start() as program:
             board.await_open()
-            time.sleep(0.3)
-            before = program.cpu()
-            board.send(HEADER + data + b"finished\r\n")
+            board.send(HEADER)
+            time.sleep(1)
+            before, piece = program.cpu(), rate // 1000 or len(data)
+            for position in paced(range(0, len(data), piece), 1000):
+                board.send(data[position : position + piece])
+            board.send(b"finished\r\n")
             program.expect(b"finished")
             spent = program.cpu() - before
         if start is monitor:
-            assert b"%s value lines" % f"{data.count(10):,}".encode() in program.tail
+            count = len(re.findall(rb"(?m)^(?:-?\d+ )+\r$", data))
+            counted = f"{count:,} value lines, " if count else ""
+            assert f"of console, {counted}nothing dropped".encode() in program.tail
         return spent / len(data) * 1e9
 
-    def picocom() -> Program:
-        return Program("picocom", "-b", 115200, "-g", "picocom.log", PORT)
+    ours, theirs = zip(*((cost(monitor), cost(picocom)) for _ in range(3)), strict=True)
+    return row(work, statistics.median(ours), "ms/MB", goal, "picocom", statistics.median(theirs))
 
+
+def flood() -> Iterator[str]:
+    size = 30_000_000
     for width in (4, 32):
-        data = inputs.value_lines(width, 30_000_000)
-        ours, theirs = (
-            statistics.median(cost(one, data) for _ in range(3)) for one in (monitor, picocom)
-        )
-        yield row(
-            f"Flood of {width}-value lines, dashboard and log on",
-            ours,
-            "ms/MB",
-            "0.5",
-            "picocom",
-            theirs,
-        )
+        data = inputs.value_lines(width, size)
+        yield beside_picocom(f"Flood of {width}-value lines", "0.35", data)
+    for work, goal, *makers in (
+        ("Flood of text", "0.5", inputs.text_line),
+        ("Text and value lines in turn", "0.5", inputs.text_line, inputs.value_line),
+        ("Plotter lines of three floats", "1", inputs.plotter_line),
+        ("The same, with names", "1", inputs.named_plotter_line),
+    ):
+        yield beside_picocom(work, goal, inputs.in_turn(size, *makers))
+
+
+def trickle() -> Iterator[str]:
+    data = inputs.in_turn(700_000, inputs.text_line, inputs.value_line)
+    yield beside_picocom("Text and values at 92 kB/s, in 1 ms pieces", "1", data, rate=92_000)
 
 
 def start() -> Iterator[str]:
@@ -88,7 +105,7 @@ def start() -> Iterator[str]:
 
 
 def idle() -> Iterator[str]:
-    with Board() as board, monitor() as program:
+    with Board(), monitor() as program:
         time.sleep(1)
         before = program.cpu()
         time.sleep(10)
@@ -97,15 +114,6 @@ def idle() -> Iterator[str]:
             (program.cpu() - before) * 10,
             "% of a core",
             "under 1",
-        )
-        data, before = HEADER + inputs.value_lines(32, 920_000), program.cpu()
-        for position in paced(range(0, 460_000, 92), 1000):
-            board.send(data[position : position + 92])
-        yield row(
-            "92 kB/s in 1 ms pieces, dashboard and log on",
-            (program.cpu() - before) * 20,
-            "% of a core",
-            "",
         )
 
 
@@ -143,4 +151,4 @@ def kill() -> Iterator[str]:
     yield row("Missing after kill -9, worst of 15", max(losses), "s", "under 0.25")
 
 
-ROWS = flood, start, idle, reopen, kill
+ROWS = flood, trickle, start, idle, reopen, kill

@@ -1,7 +1,10 @@
 """Inputs, drawn anew for each run so that nothing can be tuned to them. SEED repeats a run's."""
 
 import os
+import re
 import secrets
+from collections.abc import Callable
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,12 +13,48 @@ from tests.support.samples import hc_description, hc_pass
 
 SEED = int(os.getenv("SEED") or secrets.randbelow(10**6))
 RANDOM = np.random.default_rng(SEED)
+_WORDS = np.array(re.findall(r"[a-z]{2,}", (Path(__file__).parents[2] / "README.md").read_text()))
 
 
 def value_lines(width: int, size: int) -> bytes:
     rows = RANDOM.integers(-128, 128, (20_000 * 4 // width, width)).tolist()
     block = "".join("".join(f"{value} " for value in row) + "\r\n" for row in rows).encode()
     return block * max(1, size // len(block))
+
+
+def text_line() -> str:
+    """Random words and numbers in one of the forms of a log. Half have brackets, colons or `=`."""
+    tag, first, second, third = RANDOM.choice(_WORDS, 4)
+    count, size = RANDOM.integers(0, (100_000, 300))
+    forms = (
+        f"{first} {second} {third}",
+        f"{first.title()} {second} is {third} after {size} ms.",
+        f"{first} {count} of {second} {third} {size}",
+        f"{first} - {second} ({third})",
+        f"[{tag.upper()}] {first}={count} {second}={size}fps",
+        f"[{count:6}] {tag}: {first} {second} = {size / 7:.2f}",
+        f"I ({count}) {tag}: {first} {second} {third} {size}",
+        f"{first}: {size}, {second}: {count}",
+    )
+    return forms[RANDOM.integers(len(forms))]
+
+
+def value_line() -> str:
+    return "".join(f"{value} " for value in RANDOM.integers(-128, 128, 4))
+
+
+def plotter_line() -> str:
+    return ",".join(f"{value:.2f}" for value in RANDOM.normal(0, 30, 3))
+
+
+def named_plotter_line() -> str:
+    return "x:{:.2f},y:{:.2f},z:{:.2f}".format(*RANDOM.normal(0, 30, 3))
+
+
+def in_turn(size: int, *makers: Callable[[], str]) -> bytes:
+    """A line from each maker, again and again."""
+    block = "".join(f"{make()}\r\n" for _ in range(5000) for make in makers).encode()
+    return block * max(1, round(size / len(block)))
 
 
 def detector_head(rows: int = 84, cells: int = 8400) -> np.ndarray:

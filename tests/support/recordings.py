@@ -44,7 +44,7 @@ def write(path, packets, noted=True):
         for packet in packets:
             writer.write(packet)
             writer.flush()
-            pipeline.feed(packet)
+            pipeline.feed([packet])
             if noted and (note := checkpoints.after(packet.t, pipeline.tensors)):
                 writer.note(note)
         writer.finish()

@@ -9,6 +9,7 @@ import numpy as np
 
 from hostcam.options import Options
 from hostcam.packets import Console, Link
+from hostcam.protocol.console.plain_lines import each_event
 from hostcam.render import jsonl
 from hostcam.session.pipeline import Pipeline
 from hostcam.session.settings import load_settings
@@ -27,8 +28,8 @@ def new_pipeline(**options):
 
 def events_of(packets, **options):
     pipeline = new_pipeline(**options)
-    events = [event for packet in packets for event in pipeline.feed(packet)]
-    return [*events, *pipeline.finish(), pipeline.summary]
+    events = [event for packet in packets for event in pipeline.feed([packet])]
+    return [*each_event(events + pipeline.finish()), pipeline.summary]
 
 
 def as_json(events):

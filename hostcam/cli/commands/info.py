@@ -22,6 +22,6 @@ def command(source: str, as_json: bool) -> None:
     with opened(source, Options(), Kind.RECORDING) as session:
         facts = Facts(session.findings)
         with progress_bar("Reading", session):
-            for event in session:
+            for event in session.in_bulk():
                 facts.add(event)
         print_info(session.source(Player).recording, facts, as_json)

@@ -33,6 +33,8 @@ class Description:
     def __init__(self, hints: Hints) -> None:
         self._hints = hints
         self._specs: dict[tuple[str, int], TensorSpec] = {}
+        self.tensors: tuple[TensorSpec, ...] = ()
+        self.changes: dict[float, tuple[TensorSpec, ...]] = {}  # by time, until somebody clears it
         self._stand_ins = False
         self.listed = 0  # how many outputs the board's latest list has had
         self._list_has_ended = False
@@ -42,15 +44,12 @@ class Description:
     def is_boards_own(self) -> bool:
         return bool(self._specs) and not self._stand_ins
 
-    @property
-    def tensors(self) -> tuple[TensorSpec, ...]:
-        return tuple(spec for _, spec in sorted(self._specs.items()))
-
     def get(self, io: str, index: int) -> TensorSpec | None:
         return self._specs.get((io, index))
 
-    def forget(self) -> None:
+    def forget(self, t: float) -> None:
         self._specs.clear()
+        self._note_change(t)
         self._stand_ins = False
 
     def end_list(self, t: float) -> list[Event]:
@@ -62,6 +61,7 @@ class Description:
             return []
         for key in gone:
             del self._specs[key]
+        self._note_change(t)
         return [Described(t, first, self.tensors)]
 
     def assume(self, t: float, tensors: tuple[TensorSpec, ...]) -> list[Event]:
@@ -83,11 +83,15 @@ class Description:
             # Another model: its tensors are listed in order, so the rest will follow.
             self._specs = {key: old for key, old in self._specs.items() if old.io != spec.io}
         self._specs[spec.io, spec.index] = spec
+        self._note_change(t)
         events: list[Event] = [Described(t, spec, self.tensors)]
         if spec.io == "out" and self._hints.dtype not in (None, spec.dtype):
             text = f"--dtype does not apply to {spec.key}: its description shows {spec.dtype}."
             events.append(Notice(t, text))
         return events
+
+    def _note_change(self, t: float) -> None:
+        self.tensors = self.changes[t] = tuple(self._specs[key] for key in sorted(self._specs))
 
     def _count_listed(self, index: int) -> None:
         if index == 0:

@@ -1,7 +1,7 @@
 """Console bytes into finished lines, however the bytes were cut.
 
-Line endings become LF, and what serial monitors add is removed. Lines travel in blocks, so that a
-flood costs no Python work per line.
+Line endings become LF, and what serial monitors add is removed. Many lines are handled at once, so
+that a flood costs no Python work per line.
 """
 
 import codecs
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hostcam import limits
+from hostcam.packets import Console
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,40}[mK]")
 _CLOCK = rb"\d\d:\d\d:\d\d"
@@ -20,17 +21,20 @@ _STAMP = re.compile(
     rb"|\[(?:\d{4}-\d\d-\d\d[ T])?%b(?:\.\d{3,6})?\])"  # tio and minicom
     rb" ?" % (_CLOCK, _CLOCK)
 )
+_ESP_IDF_PREFIX = re.compile(r"[EWIDV] \([\d:.]{1,20}\) (?P<tag>[^:]{1,40}): (?=.)")
 PREVIEW_BYTES = 1 << 16  # of an unfinished line: more than any screen or description needs
 
 
-class Block(NamedTuple):
+class Piece(NamedTuple):
     text: bytes  # whole lines, each ending in LF
     may_lack_start: bool = False  # one line that began before anyone was listening
     too_long: bool = False  # stands for a line that was left out
 
 
 class LineSplitter:
-    def __init__(self) -> None:
+    def __init__(self, piece_bytes: int) -> None:
+        # With pieces no longer than the limit, only a line that spans two can exceed it.
+        self._piece_bytes = min(piece_bytes, limits.LINE_BYTES)
         self._tail = bytearray()  # the line under way
         self._after_cr = False
         self._skipping = False
@@ -41,14 +45,17 @@ class LineSplitter:
         """The start of the line under way. Cheap, however long that line has grown."""
         return _undecorate(bytes(self._tail[:PREVIEW_BYTES]))
 
-    def feed(self, data: bytes, starts_line: bool) -> Iterator[Block]:
-        if starts_line:
-            self._first = False
-        # With pieces no longer than the limit, only a line that spans two can exceed it.
-        for start in range(0, len(data), limits.LINE_BYTES):
-            yield from self._feed_piece(data[start : start + limits.LINE_BYTES])
+    @property
+    def is_in_a_line(self) -> bool:
+        return bool(self._tail)
 
-    def _feed_piece(self, data: bytes) -> Iterator[Block]:
+    def feed(self, packet: Console) -> Iterator[Piece]:
+        if packet.starts_line:
+            self._first = False
+        for start in range(0, len(packet.data), self._piece_bytes):
+            yield from self._feed_piece(packet.data[start : start + self._piece_bytes])
+
+    def _feed_piece(self, data: bytes) -> Iterator[Piece]:
         if self._after_cr:
             data = data.removeprefix(b"\n")
         self._after_cr = data.endswith(b"\r")
@@ -58,7 +65,7 @@ class LineSplitter:
         if len(self._tail) + len(head) > limits.LINE_BYTES and not self._skipping:
             self._tail.clear()
             self._skipping, self._first = True, False
-            yield Block(b"", too_long=True)
+            yield Piece(b"", too_long=True)
         if self._skipping:
             data, self._skipping = rest, not newline
         end = data.rfind(b"\n") + 1
@@ -68,10 +75,20 @@ class LineSplitter:
             if self._first:
                 first_line, _, text = text.partition(b"\n")
                 self._first = False
-                yield Block(first_line + b"\n", may_lack_start=True)
+                yield Piece(first_line + b"\n", may_lack_start=True)
             if text:
-                yield Block(text)
+                yield Piece(text)
         self._tail += data[end:]
+
+
+def decoded(line: bytes | bytearray) -> str:
+    return line.decode(errors="replace").rstrip()
+
+
+def split_tag(line: str) -> tuple[str | None, str]:
+    """The tag in ESP-IDF's prefix, if the line has one, and the message itself."""
+    prefix = _ESP_IDF_PREFIX.match(line) if line[1:3] == " (" else None
+    return (prefix["tag"], line[prefix.end() :]) if prefix else (None, line)
 
 
 def _with_lf_endings(data: bytes) -> bytes:

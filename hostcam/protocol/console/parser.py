@@ -1,170 +1,197 @@
-"""One connection's console bytes into events."""
+"""One connection's console bytes into events.
+
+Lines are gathered into blocks. Only a line that holds a cue, or follows an unfinished printout, is
+read on its own: as an `@hc` line, a dialect's, or a warning of the firmware's. All that lies
+between such lines is text, values and series, and travels on as `Lines`.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
 
 from hostcam import limits
-from hostcam.errors import LimitError
 from hostcam.events import Event, Log, Series, Skipped, Values
+from hostcam.packets import Console
 from hostcam.protocol.console import passes
+from hostcam.protocol.console.block import Arrival, Block, Kind
+from hostcam.protocol.console.cues import Cues
 from hostcam.protocol.console.description import Description, Hints
-from hostcam.protocol.console.dialects.base import Dialect, Meaning
-from hostcam.protocol.console.dialects.edge_impulse import EdgeImpulse
-from hostcam.protocol.console.dialects.inspection import CUT_AT_SCALE, Inspection
-from hostcam.protocol.console.dialects.nnom import Nnom
-from hostcam.protocol.console.dialects.plotter import Plotter
-from hostcam.protocol.console.dialects.rknn import Rknn
-from hostcam.protocol.console.dialects.st_cube import StCube
-from hostcam.protocol.console.dialects.st_n6 import StN6
-from hostcam.protocol.console.lines import PREVIEW_BYTES, LineSplitter
+from hostcam.protocol.console.dialects.base import Meaning
+from hostcam.protocol.console.dialects.inspection import CUT_AT_SCALE
+from hostcam.protocol.console.lines import PREVIEW_BYTES, LineSplitter, decoded
+from hostcam.protocol.console.plain_lines import Lines, each_event
+from hostcam.protocol.console.printouts import DIALECTS, Printouts, within_limits
 from hostcam.protocol.console.samples import SKETCH_WIDTH, SampleFilter
-from hostcam.protocol.console.value_lines import Run, split_runs
+from hostcam.protocol.console.series import SeriesFilter
 from hostcam.protocol.neuro_n6 import firmware
 from hostcam.protocol.neuro_n6.interruptions import Interruptions
 from hostcam.tensors.spec import TensorSpec
 
-# The first to take a line has it, so the plotter, which is the least particular, comes last.
-DIALECTS: tuple[type[Dialect], ...] = (Inspection, Nnom, Rknn, StCube, StN6, EdgeImpulse, Plotter)
-
 # Stands in a .txt export where the recording has a gap. What was described before may not hold.
 LOSS_MARK = "<hostcam: part of the console is lost here>"
 
-_DAMAGED_VALUES = re.compile(r"-?\d+(?:[ -]+\d+)+[ -]*")
-_ESP_IDF_PREFIX = re.compile(r"[EWIDV] \([\d:.]{1,20}\) (?P<tag>[^:]{1,40}): (?=.)")
+_DIALECT_CUES = [cue for dialect in DIALECTS for cue in dialect.cues]
+_CUES = Cues([LOSS_MARK, passes.PREFIX, *firmware.CUES, *_DIALECT_CUES])
+_BLOCK_BYTES = 1 << 17  # NumPy's calls then cost little, and its arrays stay in the cache
 # Ends that show a line to be whole without its newline: a bracket, or all of a number's decimals.
 _WHOLE_END = re.compile(r"(?:[)\]]|zp=-?\d+,? scale=\d+\.\d{6}|:\s*\d+\.\d{5,6})$")
 
 
 class ConsoleParser:
-    """Cuts the bytes into lines. Each is a value line, an `@hc` line, a dialect's, or text."""
-
     def __init__(self, description: Description) -> None:
         self.damaged_lines = 0
         self._description = description
-        self._splitter = LineSplitter()
+        self._splitter = LineSplitter(_BLOCK_BYTES)
         self._interruptions = Interruptions()
+        self._is_neuro_n6 = False  # as far as the lines that have been read show
+        self._gathered: list[Arrival] = []
+        self._gathered_bytes = 0
+        self._line_began = 0.0
         self._levels = firmware.Levels()
-        self._dialects = [dialect() for dialect in DIALECTS]
+        self._printouts = Printouts()
         self._passes = passes.PassAssembler(description)
-        self._speaker: Dialect | None = None  # the dialect that took the last line
-        self._speaker_tag: str | None = None  # ESP-IDF's tag on that line
         self._samples = SampleFilter()
+        self._series = SeriesFilter()
         self._dialect_has_listed = False  # has described tensors since the last value line
 
     @property
     def unfinished(self) -> str:
-        line = self._interruptions.fragment[:PREVIEW_BYTES] + self._splitter.unfinished
-        return line.decode(errors="replace").rstrip()
+        return decoded(self._interruptions.fragment[:PREVIEW_BYTES] + self._splitter.unfinished)
 
-    def feed(self, t: float, data: bytes, starts_line: bool = False) -> Iterator[Event]:
-        for block in self._splitter.feed(data, starts_line):
-            if block.too_long:
-                self._interruptions.fragment.clear()
-                yield Skipped(t, f"A line is longer than the limit of {limits.LINE_BYTES:,} bytes.")
-            for text, may_lack_start in self._interruptions.lift(block.text, block.may_lack_start):
-                if may_lack_start:
-                    yield from self._first_line(t, text.decode(errors="replace").rstrip())
-                    continue
-                for run in split_runs(text):
-                    yield from self._text(t, run.text) if run.rows is None else self._values(t, run)
+    def feed(self, packets: Iterable[Console]) -> Iterator[Event | Lines]:
+        for packet in packets:
+            if not (self._splitter.is_in_a_line or self._interruptions.fragment):
+                self._line_began = packet.t
+            for lines, may_lack_start, too_long in self._splitter.feed(packet):
+                if too_long:
+                    self._interruptions.fragment.clear()
+                    yield from self._read_gathered()
+                    cause = f"A line is longer than the limit of {limits.LINE_BYTES:,} bytes."
+                    yield Skipped(packet.t, cause)
+                for text, lacks_start in self._interruptions.lift(lines, may_lack_start):
+                    yield from self._gather(Arrival(self._line_began, packet.t, text), lacks_start)
+                    self._line_began = packet.t
+        yield from self._read_gathered()
 
-    def close(self, t: float, cut_off: bool) -> Iterator[Event]:
+    def close(self, t: float, cut_off: bool) -> Iterator[Event | Lines]:
         """Ends the connection. An unfinished line is only text if its numbers may be cut."""
         line = self.unfinished
-        self._interruptions.is_neuro_n6 |= firmware.has_signature(line)
+        self._is_neuro_n6 |= firmware.has_signature(line)
         if line.startswith(passes.PREFIX):
             # Its checksum shows whether it is whole. An editor may have dropped the last newline.
             yield from self._pass_line(t, line, count_damage=cut_off)
         elif CUT_AT_SCALE.search(line) or _WHOLE_END.search(line):
-            yield from self._line(t, line)
+            yield from self._read(Block([Arrival(t, t, f"{line}\n".encode())], are_whole=False))
         elif line:
-            yield from self._interrupt(t)
-            yield self._log(t, line)
-        yield from self._interrupt(t)
+            yield from self._events(t, self._printouts.interrupt(t))
+            yield Log(t, line, self._levels.of(line) if self._is_neuro_n6 else "info")
+        yield from self._events(t, self._printouts.interrupt(t))
         if not line:
             yield from self._end_dialects_list(t)
         yield from self._passes.close(t, cut_off)
 
-    def _first_line(self, t: float, line: str) -> Iterator[Event]:
-        is_rest_of_a_pass = passes.has_checksum(line) and passes.PREFIX not in line
-        if line and not is_rest_of_a_pass:
-            yield from self._line(t, line)
+    def _gather(self, arrival: Arrival, may_lack_start: bool) -> Iterator[Event | Lines]:
+        is_full = self._gathered_bytes + len(arrival.text) > _BLOCK_BYTES
+        if is_full or may_lack_start or self._is_neuro_n6 != self._interruptions.is_neuro_n6:
+            yield from self._read_gathered()
+            self._is_neuro_n6 = self._interruptions.is_neuro_n6
+        if may_lack_start:
+            line = decoded(arrival.text)
+            is_rest_of_a_pass = passes.has_checksum(line) and passes.PREFIX not in line
+            if not is_rest_of_a_pass:
+                yield from self._read(Block([arrival], are_whole=False))
+        else:
+            self._gathered.append(arrival)
+            self._gathered_bytes += len(arrival.text)
 
-    def _values(self, t: float, run: Run) -> Iterator[Event]:
-        for part in self._samples.sort(t, run, self._description.get("out", 0)):
-            if isinstance(part, bytes):
-                yield from self._text(t, part)
-            else:
-                yield from self._interrupt(t)
-                yield from self._end_dialects_list(t)
-                yield part
+    def _read_gathered(self) -> Iterator[Event | Lines]:
+        arrivals, self._gathered, self._gathered_bytes = self._gathered, [], 0
+        return self._read(Block(arrivals)) if arrivals else iter(())
 
-    def _text(self, t: float, text: bytes) -> Iterator[Event]:
-        for line in text.decode(errors="replace").split("\n"):
-            if line := line.rstrip():
-                if line[-1] <= "9" and _DAMAGED_VALUES.fullmatch(line):
-                    self.damaged_lines += 1
-                yield from self._line(t, line)
+    def _read(self, block: Block) -> Iterator[Event | Lines]:
+        given = 0  # how many of the lines have been given out
+        for index in self._lines_to_read(block):
+            t, line = block.times.item(index), block.line(index)
+            start = line.find(passes.PREFIX)
+            is_pass_line = start == 0 or (start > 0 and passes.has_checksum(line))
+            if is_pass_line or LOSS_MARK in line:  # these change what the lines before them go by
+                yield from self._plain(block, given, index)
+                given = index
+            if LOSS_MARK in line:
+                self._description.forget(t)
+            if is_pass_line:
+                # The sketch may have left a line of its own unfinished.
+                if before := line[:start].rstrip():
+                    yield Log(t, before)
+                self._passes.note_line(t if start else block.began(index), len(line) - start)
+                yield from self._pass_line(t, line[start:])
+                given = index + 1
+                continue
+            meaning, is_taken = self._meaning(t, line, block.kind_bytes[index])
+            if meaning or is_taken:
+                yield from self._plain(block, given, index)
+                yield from self._events(t, meaning)
+                given = index + 1 if is_taken else index
+        yield from self._plain(block, given, len(block))
+
+    def _lines_to_read(self, block: Block) -> Iterator[int]:
+        """Each is read before the next is chosen."""
+        index = 0
+        for cued in (*block.holding(_CUES), len(block)):
+            while index < cued and (self._levels.in_dump or self._printouts.is_listening()):
+                if block.kind_bytes[index] != Kind.BLANK:
+                    yield index
+                index += 1
+            if cued < len(block):
+                yield cued
+            index = cued + 1
+
+    def _meaning(self, t: float, line: str, kind: int) -> tuple[Meaning, bool]:
+        """What a line means or brings to an end, and whether that stands in for the line."""
+        if line.startswith(firmware.NPU_ERROR):
+            self._passes.note_npu_error()
+        meaning, is_taken = self._printouts.read(t, line, self._is_neuro_n6)
+        if is_taken or kind != Kind.TEXT or not self._is_neuro_n6:
+            return meaning, is_taken
+        level = self._levels.of(line)
+        return (meaning, False) if level == "info" else ([*meaning, Log(t, line, level)], True)
+
+    def _plain(self, block: Block, first: int, last: int) -> Iterator[Event | Lines]:
+        """Lines that mean no more than they say. They are cut wherever an event has to go."""
+        if first == last:
+            return
+        spec = self._description.get("out", 0)
+        self._samples.settle(block, first, last, spec)
+        earlier_series = self._series.settle(block, first, last)
+        if damaged := block.kind_bytes.count(Kind.DAMAGED_VALUES, first, last):
+            self.damaged_lines += damaged
+            kinds = block.kinds[first:last]
+            kinds[kinds == Kind.DAMAGED_VALUES.value] = Kind.TEXT
+        first_sample = block.kind_bytes.find(Kind.VALUES, first, last)
+        cuts = {first, last, *earlier_series}
+        if first_sample >= 0:
+            cuts |= {first_sample, *_first_not_finite(Lines(block, first_sample, last, spec))}
+        for start, end in pairwise(sorted(cuts)):
+            if start == first_sample:
+                yield from self._end_dialects_list(block.times.item(start))
+            if start in earlier_series:
+                yield earlier_series[start]
+            if count := len(block.kind_bytes[start:end].lstrip(bytes([Kind.BLANK]))):
+                yield Lines(block, end - count, end, spec)
 
     def _pass_line(self, t: float, line: str, count_damage: bool = True) -> Iterator[Event]:
-        try:
-            meaning = self._passes.read(t, line)
-        except LimitError as error:
-            meaning = [Skipped(t, error.cause)]
+        meaning = within_limits(t, self._passes.read, line)
         if meaning is None and count_damage:
             self.damaged_lines += 1
         elif meaning:
             yield from self._events(t, meaning)
             self._dialect_has_listed = False  # the end of a pass ends its list
 
-    def _line(self, t: float, line: str) -> Iterator[Event]:
-        if LOSS_MARK in line:
-            self._description.forget()
-        # The sketch may have left a line of its own unfinished.
-        start = line.find(passes.PREFIX)
-        if start == 0 or (start > 0 and passes.has_checksum(line)):
-            if before := line[:start].rstrip():
-                yield Log(t, before)
-            yield from self._pass_line(t, line[start:])
-            return
-        if line.startswith(firmware.NPU_ERROR):
-            self._passes.note_npu_error()
-        prefix = _ESP_IDF_PREFIX.match(line) if line[1:3] == " (" else None
-        tag, message = (prefix["tag"], line[prefix.end() :]) if prefix else (None, line)
-        for dialect in self._dialects:
-            try:
-                meaning = dialect.read(t, message)
-            except LimitError as error:
-                meaning = [Skipped(t, error.cause)]
-            if meaning is not None:
-                if dialect is not self._speaker:
-                    yield from self._interrupt(t)
-                self._speaker, self._speaker_tag = dialect, tag
-                yield from self._events(t, meaning)
-                return
-        if self._speaker and not self._is_aside(line, tag):
-            yield from self._interrupt(t)
-        yield self._log(t, line)
-
-    def _log(self, t: float, line: str) -> Log:
-        return Log(t, line, self._levels.of(line) if self._interruptions.is_neuro_n6 else "info")
-
     def _end_dialects_list(self, t: float) -> list[Event]:
         is_open, self._dialect_has_listed = self._dialect_has_listed, False
         return self._description.end_list(t) if is_open else []
-
-    def _is_aside(self, line: str, tag: str | None) -> bool:
-        """Whether another task printed the line, so that the speaker may not have finished."""
-        from_firmware = self._interruptions.is_neuro_n6 and firmware.LINE_START.match(line.encode())
-        return bool(from_firmware) or tag not in (None, self._speaker_tag)
-
-    def _interrupt(self, t: float) -> Iterator[Event]:
-        speaker, self._speaker = self._speaker, None
-        try:
-            meaning = speaker.interrupt(t) if speaker else ()
-        except LimitError as error:
-            meaning = [Skipped(t, error.cause)]
-        yield from self._events(t, meaning)
 
     def _events(self, t: float, meaning: Meaning) -> Iterator[Event]:
         for item in meaning:
@@ -175,9 +202,18 @@ class ConsoleParser:
                 yield item
 
 
+def _first_not_finite(lines: Lines) -> Iterator[int]:
+    """The first line of each width that holds a NaN, which a finding will be about."""
+    if lines.spec and lines.spec.is_float:
+        for indexes, values in lines.values(lines.of_kind(Kind.VALUES)):
+            are_finite = np.isfinite(lines.spec.dequantize_first(values.raw)).all(axis=1)
+            yield from indexes[~are_finite][:1].tolist()
+
+
 def tells_of_a_model(data: bytes) -> bool:
     """Whether it has a line that neither C source nor a tensor's bytes would have by chance."""
-    for event in ConsoleParser(Description(Hints())).feed(0, data + b"\n", starts_line=True):
+    parser = ConsoleParser(Description(Hints()))
+    for event in each_event(parser.feed([Console(0, data + b"\n", starts_line=True)])):
         is_bare_numbers = isinstance(event, Series) and "value 1" in event.series
         is_short_row = isinstance(event, Values) and event.raw.shape[1] < SKETCH_WIDTH
         if not (isinstance(event, Log) or is_bare_numbers or is_short_row):

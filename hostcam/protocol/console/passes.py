@@ -50,6 +50,12 @@ class PassAssembler:
         self._npu_error = False
         self._before_shortening: tuple[TensorSpec, ...] = ()  # the list, if the latest was shorter
         self._list_is_whole = False  # no line has been damaged since out[0] was described
+        self._began = 0.0  # of the first line since the last pass ended
+        self._line_bytes = 0
+
+    def note_line(self, began: float, length: int) -> None:
+        self._began = self._began if self._line_bytes else began
+        self._line_bytes += length + 1
 
     def note_npu_error(self) -> None:
         self._npu_error = True
@@ -115,6 +121,7 @@ class PassAssembler:
     def _end(self, t: float, number: int, body: str) -> Iterator[Event]:
         yield from self._current(t, number)
         assert self._pass
+        line_bytes, self._line_bytes = self._line_bytes, 0
         # An output that was neither listed nor sent is no longer the model's.
         sent = sum(spec.io == "out" for spec in self._pass.pieces)
         if self._list_is_whole and not self._pass.spoiled and sent == self._description.listed:
@@ -136,6 +143,8 @@ class PassAssembler:
             view=self._view,
             npu_ms=float(npu_time[1]) if npu_time else None,
             npu_error=self._npu_error,
+            line_bytes=line_bytes,
+            sending_s=round(t - self._began, 6) if line_bytes else 0.0,
         )
         self._pass, self._npu_error = None, False
 

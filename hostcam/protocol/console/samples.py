@@ -1,11 +1,9 @@
 """Which lines of numbers are samples of out[0], and which only look like it."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from hostcam.events import Values
-from hostcam.protocol.console.value_lines import Run, stretches
+from hostcam.protocol.console.block import Block, Kind
+from hostcam.protocol.console.value_lines import stretches
 from hostcam.tensors.spec import Array, TensorSpec
 
 SKETCH_WIDTH = 4  # how many bytes the inspection sketch prints
@@ -22,18 +20,23 @@ class SampleFilter:
         self._spaced = 0  # lines that ended in a space, since the habit was last broken
         self._unspaced = 0  # lines since the last of those
 
-    def sort(self, t: float, run: Run, spec: TensorSpec | None) -> Iterator[Values | bytes]:
-        """A run's lines in order: as values, or as the text that they are after all."""
-        text, rows = run.text, run.rows
-        assert rows is not None
+    def settle(self, block: Block, first: int, last: int, spec: TensorSpec | None) -> None:
+        """Marks as text those value lines of the range that are no samples."""
+        if block.kind_bytes.find(Kind.VALUES, first, last) < 0:
+            return
         if spec != self._spec:  # another sketch, with habits of its own
             self._spec, self._spaced = spec, 0
-        if cut := self._count_cut(len(rows), run.ends_in_space):
-            *cut_lines, text = text.split(b"\n", cut)
-            rows = rows[cut:]
-            yield b"\n".join(cut_lines)
-        if len(rows):
-            yield from self._sort_by_width(t, text, rows, spec)
+        lines = first + np.flatnonzero(block.kinds[first:last] == Kind.VALUES.value)
+        spaced = block.ends_in_space[lines]
+        widths = np.where(_could_be_samples(block, lines, spec), block.values.widths[lines], 0)
+        # Lines of one form are judged together, whatever text lies between them.
+        refused: list[int] = []
+        for start, end in stretches(2 * widths + spaced):
+            kept = end - start - self._count_cut(end - start, spaced.item(start))
+            kept = self._count_samples(kept, widths.item(start))
+            refused += range(start, end - kept)
+        if refused:
+            block.refuse_values(lines[refused])
 
     def _count_cut(self, count: int, end_in_space: bool) -> int:
         """How many of these lines lost their end, if the sketch prints a space after each number.
@@ -49,34 +52,16 @@ class SampleFilter:
             self._spaced = 0
         return cut
 
-    def _sort_by_width(
-        self, t: float, text: bytes, rows: Array, spec: TensorSpec | None
-    ) -> Iterator[Values | bytes]:
-        width = rows.shape[1]
-        if spec and width < spec.storage.itemsize:
-            yield text
-        elif width % SKETCH_WIDTH == 0 and rows.max() <= 127:
-            yield from self._accept(t, rows, spec)
-        else:
-            lines = text.splitlines(keepends=True)
-            good = self._are_samples(lines, rows, spec)
-            for first, last in stretches(good):
-                if good[first]:
-                    yield from self._accept(t, rows[first:last], spec)
-                else:
-                    yield b"".join(lines[first:last])
-
-    def _are_samples(self, lines: list[bytes], rows: Array, spec: TensorSpec | None) -> Array:
-        width = rows.shape[1]
-        # The sketch prints int8. More than 127 is two numbers fused, unless it was made unsigned.
-        good: Array = rows.max(axis=1) <= 127
-        if spec and spec.dtype == "uint8":
-            good |= rows.min(axis=1) >= 0
-        if width == 1:  # far likelier a counter than a tensor, unless the sketch's space follows
-            good &= [line.endswith(b" \n") for line in lines]
-        if good.any() and self._is_first_of_doubtful_width(width):
-            good[good.argmax()], self._odd_width = False, width
-        return good
+    def _count_samples(self, count: int, width: int) -> int:
+        """How many of these lines, from the last one back, are samples."""
+        if not (count and width):
+            return 0
+        if self._is_first_of_doubtful_width(width):
+            count, self._odd_width = count - 1, width
+        if count:
+            self._streak = self._streak + count if width == self._width else count
+            self.in_step, self._width, self._odd_width = True, width, 0
+        return count
 
     def _is_first_of_doubtful_width(self, width: int) -> bool:
         """A line that lost its start or a space has a width of its own, which does not repeat."""
@@ -86,18 +71,27 @@ class SampleFilter:
             return width < SKETCH_WIDTH
         return self._streak >= _HABIT_LINES and width != self._width
 
-    def _accept(self, t: float, rows: Array, spec: TensorSpec | None) -> Iterator[Values]:
-        count, width = rows.shape
-        self._streak = self._streak + count if width == self._width else count
-        self.in_step, self._width, self._odd_width = True, width, 0
-        raw = rows.astype(np.int8)
-        if spec:
-            whole = width - width % spec.storage.itemsize
-            raw = np.ascontiguousarray(raw[:, :whole]).view(spec.storage)
-            # Bytes past the end of a tiny tensor belong to something else.
-            raw = raw[:, : spec.size] if spec.fits else raw
-        if spec and spec.is_float:  # the first line that holds a NaN starts a run, for its finding
-            split = int(np.isfinite(spec.dequantize_first(raw)).all(axis=1).argmin())
-            yield from (Values(t, part, spec) for part in np.split(raw, [split]) if len(part))
-        else:
-            yield Values(t, raw, spec)
+
+def _could_be_samples(block: Block, lines: Array, spec: TensorSpec | None) -> Array:
+    values = block.values
+    widths = values.widths[lines]
+    # One number is far likelier a counter than a tensor, unless the sketch's space follows.
+    good: Array = (widths > 1) | block.ends_in_space[lines]
+    if spec:
+        good &= widths >= spec.storage.itemsize
+    # The sketch prints int8. More than 127 is two numbers fused, unless it was made unsigned.
+    if values.numbers[values.firsts[lines[0]] : values.firsts[lines[-1]] + widths[-1]].max() > 127:
+        lowest, highest = values.extremes(lines)
+        good &= (highest <= 127) | ((lowest >= 0) & bool(spec and spec.dtype == "uint8"))
+    return good
+
+
+def as_elements(rows: Array, spec: TensorSpec | None) -> Array:
+    """Rows of printed bytes as the first elements of the tensor."""
+    raw = rows.astype(np.int8)
+    if spec is None:
+        return raw
+    whole = raw.shape[1] - raw.shape[1] % spec.storage.itemsize
+    raw = np.ascontiguousarray(raw[:, :whole]).view(spec.storage)
+    # Bytes past the end of a tiny tensor belong to something else.
+    return raw[:, : spec.size] if spec.fits else raw

@@ -4,7 +4,6 @@ Every test is a NumPy operation over all the characters. That is several times f
 `np.loadtxt`, and one damaged line or a change of width does not send the block down a slow path.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,39 +12,37 @@ import numpy as np
 
 from hostcam.tensors.spec import Array
 
-_CANDIDATE = re.compile(rb"\n[-0-9 ]+\n")
 _BEFORE = 3  # how many characters a test looks back
 
 
-class Run(NamedTuple):
-    """Neighbouring lines of one kind. Value lines of one form come with a row of numbers each."""
+class ValueLines(NamedTuple):
+    """Every number of a block, and which of them each line has."""
 
-    text: bytes
-    rows: Array | None = None
-    ends_in_space: bool = False
+    numbers: Array
+    firsts: Array
+    widths: Array  # 0 for a line that is no list of bytes
+
+    def rows(self, lines: Array) -> Array:
+        """Of lines that have the same width."""
+        return self.numbers.take(self.firsts[lines, None] + np.arange(self.widths[lines[0]]))
+
+    def extremes(self, lines: Array) -> tuple[Array, Array]:
+        """The lowest and the highest number of each line."""
+        starts = self.firsts[lines]
+        bounds = np.column_stack([starts, starts + self.widths[lines]]).ravel()
+        numbers, bounds = self.numbers[starts[0] : bounds[-1]], bounds[:-1] - starts[0]
+        return np.minimum.reduceat(numbers, bounds)[::2], np.maximum.reduceat(numbers, bounds)[::2]
 
 
-def split_runs(block: bytes) -> Iterator[Run]:
-    padded = b"\n" * _BEFORE + block + b"\n"
-    if not _CANDIDATE.search(padded):
-        yield Run(block)
-        return
+def find_value_lines(text: bytes, starts: Array) -> ValueLines:
+    """`starts` has the position of each line."""
+    padded = b"\n" * _BEFORE + text + b"\n"
     numbers, number_ends, faults = _scan(np.frombuffer(padded, np.uint8))
-    characters = np.frombuffer(block, np.uint8)
-    line_ends = np.flatnonzero(characters == ord("\n")) + 1
-    offsets = np.concatenate(([0], line_ends))
-    numbers_before = np.searchsorted(number_ends, offsets)
-    widths = np.diff(numbers_before)
+    firsts = number_ends.searchsorted(starts)
+    widths = np.concatenate((firsts[1:], [len(numbers)])) - firsts
     if faults.any():
-        widths[np.logical_or.reduceat(faults, offsets[:-1])] = 0
-    spaced = characters.take(line_ends - 2, mode="clip") == ord(" ")
-    for first, last in stretches(np.where(spaced, -widths, widths)):
-        text = block[offsets[first] : offsets[last]]
-        if widths[first]:
-            run = numbers[numbers_before[first] : numbers_before[last]]
-            yield Run(text, run.reshape(last - first, -1), bool(spaced[first]))
-        else:
-            yield Run(text)
+        widths[np.logical_or.reduceat(faults, starts)] = 0
+    return ValueLines(numbers, firsts, widths)
 
 
 def stretches(keys: Array) -> Iterator[tuple[int, int]]:

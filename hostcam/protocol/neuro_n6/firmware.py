@@ -91,6 +91,8 @@ _WARNINGS = (
 )
 _DUMP_TAGS = ("SCB]", "CLK]", "HAL]", "DCMIPP]", "CSI]", "CSIDEC]", "APP]", "DBG]", "STK+")
 _DUMP_LINES = ("PC=", *(f"[{tag}" for tag in _DUMP_TAGS))
+# Outside a crash dump, a line that holds none of these is only information.
+CUES = (*_WARNINGS, *_ERRORS, "prev crash: ", "=== [ERRDUMP]")
 
 
 def has_signature(line: str) -> bool:
@@ -108,14 +110,14 @@ class Levels:
     """Grades lines in order, since a crash dump's register lines look harmless on their own."""
 
     def __init__(self) -> None:
-        self._in_dump = False
+        self.in_dump = False
 
     def of(self, line: str) -> Level:
         if line.startswith("=== [ERRDUMP]"):
-            self._in_dump = not line.endswith("end ===")
+            self.in_dump = not line.endswith("end ===")
             return "error"
-        self._in_dump = self._in_dump and line.startswith(_DUMP_LINES)
-        if self._in_dump:
+        self.in_dump = self.in_dump and line.startswith(_DUMP_LINES)
+        if self.in_dump:
             return "error"
         if not line.startswith("["):
             return "info"

@@ -20,7 +20,7 @@ class Interruptions:
         self._lacks_start = False
 
     def lift(self, text: bytes, may_lack_start: bool) -> Iterator[tuple[bytes, bool]]:
-        """Takes whole lines. Gives them in blocks, each with whether it may lack its start."""
+        """Takes whole lines. Gives them in pieces, each with whether it may lack its start."""
         if not self.is_neuro_n6:
             signature = firmware.SIGNATURE.search(text) if b"[" in text else None
             start = text.rfind(b"\n", 0, signature.start()) + 1 if signature else len(text)

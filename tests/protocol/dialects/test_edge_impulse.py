@@ -1,6 +1,7 @@
 import pytest
 
 from hostcam.events import Result
+from hostcam.packets import Console
 from hostcam.protocol.console.description import Description, Hints
 from hostcam.protocol.console.parser import ConsoleParser
 from tests.protocol.dialects.reading import ranking, read
@@ -41,8 +42,8 @@ def test_each_layout_gives_one_result_a_pass(lines):
 
 def test_after_the_first_a_result_does_not_wait_for_the_next_line():
     parser = ConsoleParser(Description(Hints()))
-    block = "\n".join([ARDUINO, *SCORES, ""]).encode()
-    fed = [[e.number for e in parser.feed(0, block) if isinstance(e, Result)] for _ in range(3)]
+    packets = [Console(0, "\n".join([ARDUINO, *SCORES, ""]).encode())]
+    fed = [[e.number for e in parser.feed(packets) if isinstance(e, Result)] for _ in range(3)]
     assert fed == [[], [1, 2], [3]]
 
 

@@ -67,7 +67,8 @@ def test_the_format_completes_every_tensor():
 @pytest.mark.parametrize("before", [COMPILED, []])
 def test_the_last_table_is_reported_with_nothing_after_it(before):
     description = Description(Hints())
-    list(ConsoleParser(description).feed(0, "\n".join([*before, *FORMATTED, ""]).encode()))
+    packet = Console(0, "\n".join([*before, *FORMATTED, ""]).encode())
+    list(ConsoleParser(description).feed([packet]))
     assert description.get("out", 1).scale == 2
 
 

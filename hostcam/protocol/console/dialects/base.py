@@ -15,16 +15,23 @@ class Dialect(ABC):
     """Reads one runtime's printout. Each connection gets a new one."""
 
     title: str  # for the list of what hostcam reads
+    # Unless the dialect is listening, a line that holds none of these is nothing to it. Each has
+    # three characters or more. The rarer they are in ordinary text, the faster that is read.
+    cues: tuple[str, ...]
+
+    def is_listening(self) -> bool:
+        """Whether a printout is under way, so that any line could continue it or end it."""
+        return False
 
     @abstractmethod
     def read(self, t: float, line: str) -> Meaning | None:
         """What a line means, or None if it is not this dialect's. No line is blank.
 
-        Every line of ordinary text comes through here, so refuse those with a substring test.
+        Other dialects' lines come through here too, so refuse those with a substring test.
         """
 
     def interrupt(self, t: float) -> Meaning:
-        """The line after this dialect's last is not its own, or the connection has ended."""
+        """While it was listening, a line was not its own, or the connection has ended."""
         return ()
 
 

@@ -59,12 +59,19 @@ class _Block:
 
 class EdgeImpulse(Dialect):
     title = "Edge Impulse"
+    cues = (
+        *(*_SCORE_HEADINGS, *_BOX_HEADINGS, "Timing: DSP", "Predictions (DSP"),
+        *("#Regression", "Anomaly prediction", "anomaly score", "Visual "),
+    )
 
     def __init__(self) -> None:
         self._block: _Block | None = None
         self._ending: str | None = None  # `last` of the result before
         self._just_ended = False
         self._results = 0
+
+    def is_listening(self) -> bool:
+        return bool(self._block) or self._just_ended
 
     def read(self, t: float, line: str) -> Meaning | None:
         text = line.lstrip()

@@ -28,6 +28,7 @@ CUT_AT_SCALE = re.compile(r"out\[\d+\] \S* shape=\S+ bytes=\d+ scale=(?:\S+ zp=)
 
 class Inspection(Dialect):
     title = "the Neuro N6's inspection sketch"
+    cues = ("shape=",)
 
     def read(self, t: float, line: str) -> Meaning | None:
         spec = parse_header(line) if "shape=" in line else None

@@ -38,6 +38,10 @@ _ENDS: dict[Io, str] = {"in": "Input", "out": "Output"}
 
 class Nnom(Dialect):
     title = "NNoM"
+    cues = (
+        *("Time(us)", "Activation", "Data format: Channel ", "NNoM version ", "blk_0:", "- ("),
+        *(f"{before}#{digit}" for before in ("\n", "\n ", "  ", ": ") for digit in range(10)),
+    )
 
     def __init__(self) -> None:
         self._layers: dict[int, Layer] = {}
@@ -45,6 +49,9 @@ class Nnom(Dialect):
         self._last_number: int | None = None  # known once a table has ended
         self._under_time_heading = False
         self._unreported = False
+
+    def is_listening(self) -> bool:
+        return self._unreported or self._under_time_heading
 
     def read(self, t: float, line: str) -> Meaning | None:
         if line.startswith(_HEADINGS):

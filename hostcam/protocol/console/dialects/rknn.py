@@ -36,6 +36,7 @@ _TYPES |= {"FP32": "float32", "FP16": "float16", "BF16": "bfloat16"}
 
 class Rknn(Dialect):
     title = "Rockchip's RKNN"
+    cues = ("put tensors", _COUNTS, "n_elems=", "] score=", " @ (")
 
     def __init__(self) -> None:
         self._io: Io = "in"
@@ -44,6 +45,9 @@ class Rknn(Dialect):
         self._boxes: list[Detection] = []
         self._scores: dict[int, Score] = {}
         self._results = 0
+
+    def is_listening(self) -> bool:
+        return bool(self._boxes or self._scores)
 
     def read(self, t: float, line: str) -> Meaning | None:
         if "put " in line:

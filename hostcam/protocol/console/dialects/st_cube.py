@@ -44,11 +44,18 @@ _KINDS = {"s": "int", "i": "int", "u": "uint"}
 
 class StCube(Dialect):
     title = "ST's X-CUBE-AI"
+    cues = (
+        *("shape=(", "(fmt=", "zeropoint=", 'Results for "', "/float", "/bool"),
+        *(f"/{kind}{digit}" for kind in _KINDS for digit in range(10)),
+    )
 
     def __init__(self) -> None:
         self._awaiting_scale: TensorSpec | None = None
         self._awaiting_duration = False
         self._results = 0
+
+    def is_listening(self) -> bool:
+        return bool(self._awaiting_scale) or self._awaiting_duration
 
     def read(self, t: float, line: str) -> Meaning | None:
         if ("] " in line and "/" in line) or "shape=(" in line:

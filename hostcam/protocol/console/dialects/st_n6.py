@@ -32,6 +32,7 @@ _FIXED_POINT = 100  # neither its sign nor its fraction bits are printed
 
 class StN6(Dialect):
     title = "ST's STM32N6 applications"
+    cues = ("n_inputs", "n_outputs", "name  ", "name :", " bits)", " shape(", ", zp=")
 
     def __init__(self) -> None:
         self._io: Io | None = None
@@ -39,6 +40,9 @@ class StN6(Dialect):
         self._name = ""
         self._size: tuple[int, int] | None = None  # bytes in all, and bits in an element
         self._awaiting_scale: TensorSpec | None = None
+
+    def is_listening(self) -> bool:
+        return bool(self._awaiting_scale)
 
     def read(self, t: float, line: str) -> Meaning | None:
         if " : " not in line:

@@ -1,0 +1,59 @@
+"""Shows lines to the dialects, and tells one that has spoken when its printout is over."""
+
+from collections.abc import Callable
+
+from hostcam.errors import LimitError
+from hostcam.events import Skipped
+from hostcam.protocol.console.dialects.base import Dialect, Meaning
+from hostcam.protocol.console.dialects.edge_impulse import EdgeImpulse
+from hostcam.protocol.console.dialects.inspection import Inspection
+from hostcam.protocol.console.dialects.nnom import Nnom
+from hostcam.protocol.console.dialects.rknn import Rknn
+from hostcam.protocol.console.dialects.st_cube import StCube
+from hostcam.protocol.console.dialects.st_n6 import StN6
+from hostcam.protocol.console.lines import split_tag
+from hostcam.protocol.neuro_n6 import firmware
+
+# The first to take a line has it.
+DIALECTS: tuple[type[Dialect], ...] = (Inspection, Nnom, Rknn, StCube, StN6, EdgeImpulse)
+
+
+class Printouts:
+    def __init__(self) -> None:
+        self._dialects = [dialect() for dialect in DIALECTS]
+        self._speaker: Dialect | None = None  # took the last line, and may have more to come
+        self._speaker_tag: str | None = None  # ESP-IDF's tag on that line
+
+    def is_listening(self) -> bool:
+        """Whether the next line has to be read, even if it has no cue."""
+        return bool(self._speaker) or any(dialect.is_listening() for dialect in self._dialects)
+
+    def read(self, t: float, line: str, is_neuro_n6: bool) -> tuple[Meaning, bool]:
+        """What the line means or brings to an end, and whether a dialect has taken it."""
+        tag, message = split_tag(line)
+        for dialect in self._dialects:
+            meaning = within_limits(t, dialect.read, message)
+            if meaning is not None:
+                ended = () if dialect is self._speaker else self.interrupt(t)
+                self._speaker, self._speaker_tag = dialect if dialect.is_listening() else None, tag
+                return [*ended, *meaning], True
+        # If another task printed the line, the speaker may not have finished.
+        from_firmware = is_neuro_n6 and firmware.LINE_START.match(line.encode())
+        is_aside = from_firmware or tag not in (None, self._speaker_tag)
+        return () if is_aside else self.interrupt(t), False
+
+    def interrupt(self, t: float) -> Meaning:
+        speaker, self._speaker = self._speaker, None
+        try:
+            return speaker.interrupt(t) if speaker else ()
+        except LimitError as error:
+            return [Skipped(t, error.cause)]
+
+
+def within_limits(
+    t: float, read: Callable[[float, str], Meaning | None], line: str
+) -> Meaning | None:
+    try:
+        return read(t, line)
+    except LimitError as error:
+        return [Skipped(t, error.cause)]
