@@ -25,7 +25,9 @@ from hostcam.session.session import Session
 
 _TEXT_PERIOD_S = 0.2  # nobody reads numbers faster
 _FRAME_PERIOD_S = 0.025  # a little quicker than 30 fps video, so that no frame of that is skipped
-_GATHER_S, _IDLE_S = 0.05, 0.4  # each waking costs CPU, and text is shown only so often
+# Each waking costs CPU, so packets gather for as long as the screen would not show them anyway.
+_PASS_PERIOD_S, _IDLE_S = 0.05, 0.4
+_GRACE_S = 0.05  # text that is due waits this long for the batch that is about to come
 
 
 class Dashboard:
@@ -39,6 +41,7 @@ class Dashboard:
         self._wanted = picture
         self._picture = Picture(self._screen, Graphics("blocks" if picture == "auto" else picture))
         self._wake = threading.Event()
+        self._text_due = 0.0
         self._closed = False
         self._error: Exception | None = None
         self._arrangement: object = None
@@ -63,8 +66,9 @@ class Dashboard:
         try:
             while not (self._session.finished or self._closed):
                 shown = self._state.snapshot.scene
-                self._state.update(self._session.poll(_IDLE_S, _GATHER_S, pictures_now=True))
-                if self._state.snapshot.scene is not shown:
+                linger = _PASS_PERIOD_S if shown.latest else _TEXT_PERIOD_S
+                self._state.update(self._session.poll(_IDLE_S, linger, pictures_now=True))
+                if self._state.snapshot.scene is not shown or time.monotonic() >= self._text_due:
                     self._wake.set()
         except Exception as error:
             self._error = error
@@ -79,7 +83,6 @@ class Dashboard:
             if to_ask:
                 screen.add(WHERE_IS_THE_CURSOR)
             bound = {key: act for entry in self._bindings for key, act in entry.keys.items()}
-            text_due = 0.0
             while not self._session.is_stopping:
                 started = time.monotonic()
                 self._wake.clear()
@@ -87,15 +90,15 @@ class Dashboard:
                     with keys.questions() as terminal:
                         self._picture.method = graphics.ask(terminal, self._wanted)
                     to_ask, self._arrangement = False, None
-                with_text = bool(keys.pressed) or started >= text_due
+                with_text = bool(keys.pressed) or started >= self._text_due
                 while keys.pressed:
                     self._actions.press(keys.pressed.popleft(), bound)
                 if with_text:
-                    text_due = started + _TEXT_PERIOD_S
+                    self._text_due = started + _TEXT_PERIOD_S
                 self._draw(with_text)
                 screen.flush()
                 time.sleep(max(0, started + _FRAME_PERIOD_S - time.monotonic()))
-                self._wake.wait(max(0, text_due - time.monotonic()))
+                self._wake.wait(max(0, self._text_due + _GRACE_S - time.monotonic()))
 
     def _draw(self, with_text: bool) -> None:
         screen, actions, snapshot = self._screen, self._actions, self._actions.snapshot

@@ -1,65 +1,84 @@
 """The console's last lines. Only those that are looked at become objects."""
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
+from operator import itemgetter
 from typing import overload
 
 from hostcam.events import Log
-from hostcam.packets import Level
 from hostcam.protocol.console.block import Kind
 from hostcam.protocol.console.plain_lines import Lines
 
 _MOST_LINES = 5000
-_LINE_CHARACTERS = 1000  # it bounds the memory
+# A line is cut to this length. Lines stay in their block only if that is no larger for each.
+_LINE_BYTES = 1000
 
-_Row = tuple[float, str, Level]
+_Part = tuple[int, Log | Lines]  # with the number of lines that came before it
 
 
 class Logs(Sequence[Log]):
     """The scrollback as it was at one time."""
 
-    def __init__(self, rows: tuple[_Row, ...]) -> None:
-        self._rows = rows
+    def __init__(self, parts: tuple[_Part, ...], seen: int) -> None:
+        self._parts = parts
+        self._numbers = range(seen)[-_MOST_LINES:]
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._numbers)
 
     @overload
     def __getitem__(self, index: int) -> Log: ...
     @overload
     def __getitem__(self, index: slice) -> list[Log]: ...
     def __getitem__(self, index: int | slice) -> Log | list[Log]:
-        if isinstance(index, slice):
-            return [Log(*row) for row in self._rows[index]]
-        return Log(*self._rows[index])
+        if isinstance(index, int):
+            return self._between(self._numbers[index], self._numbers[index] + 1)[0]
+        numbers = self._numbers[index]
+        return self._between(min(numbers), max(numbers) + 1)[:: numbers.step] if numbers else []
+
+    def _between(self, start: int, end: int) -> list[Log]:
+        logs: list[Log] = []
+        place = bisect_right(self._parts, start, key=itemgetter(0)) - 1
+        while start + len(logs) < end:
+            before, part = self._parts[place]
+            logs += _logs(part, max(0, start - before), end - before)
+            place += 1
+        return logs
 
 
 class Scrollback:
     def __init__(self) -> None:
         self.seen = 0  # including the lines that have left
-        self._rows: deque[_Row] = deque(maxlen=_MOST_LINES)
-        self._new: list[Log | Lines] = []
-        self._logs = Logs(())
+        self._parts: deque[_Part] = deque()
+        self._logs: Logs | None = None
 
-    def add(self, item: Log | Lines) -> None:
-        if count := item.count(Kind.TEXT) if isinstance(item, Lines) else 1:
-            self._new.append(item)
-            self.seen += count
+    def add(self, part: Log | Lines) -> None:
+        count = part.count(Kind.TEXT) if isinstance(part, Lines) else 1
+        if isinstance(part, Lines) and part.block.size > count * _LINE_BYTES:
+            for log in _logs(part, 0, count):
+                self.add(log)
+            return
+        self._parts.append((self.seen, _shortened(part) if isinstance(part, Log) else part))
+        self.seen += count
+        while len(self._parts) > 1 and self.seen - self._parts[1][0] >= _MOST_LINES:
+            self._parts.popleft()
+        self._logs = None
 
     def logs(self) -> Logs:
         """The same object for as long as nothing is added."""
-        if self._new:
-            newest_first: list[_Row] = []
-            while self._new and (room := _MOST_LINES - len(newest_first)):
-                newest_first += reversed(_last_rows(self._new.pop(), room))
-            self._new.clear()
-            self._rows += reversed(newest_first)
-            self._logs = Logs(tuple(self._rows))
+        if self._logs is None:
+            self._logs = Logs(tuple(self._parts), self.seen)
         return self._logs
 
 
-def _last_rows(item: Log | Lines, count: int) -> list[_Row]:
-    if isinstance(item, Log):
-        return [(item.t, item.text[:_LINE_CHARACTERS], item.level)]
-    texts = item.texts(item.of_kind(Kind.TEXT)[-count:])
-    return [(t, text[:_LINE_CHARACTERS], "info") for t, text in texts]
+def _logs(part: Log | Lines, start: int, end: int) -> list[Log]:
+    if isinstance(part, Log):
+        return [part]
+    texts = part.texts(part.of_kind(Kind.TEXT)[start:end])
+    return [_shortened(Log(t, text)) for t, text in texts]
+
+
+def _shortened(log: Log) -> Log:
+    return replace(log, text=log.text[:_LINE_BYTES]) if len(log.text) > _LINE_BYTES else log

@@ -17,7 +17,6 @@ from hostcam.session.session import Session
 from hostcam.tensors.spec import TensorSpec
 
 _HISTORY_ROWS, _HISTORY_COLUMNS = 240, 64  # fill the sparklines of the largest window
-_SERIES_LINES = 8 * _HISTORY_ROWS  # as many, if each of eight series has a line of its own
 _MOST_FINDINGS = 32  # more than a window shows
 _PACE_PASSES = 16  # enough to even out a sketch that sends its input only now and then
 Points = dict[str, tuple[float, ...]]  # the latest of each named series
@@ -51,6 +50,7 @@ class State:
         self.snapshot = Snapshot()
         self._session = session
         self._console = Scrollback()
+        self._has_named_the_link = False
         self._start_timing()
 
     def update(self, batch: list[events.Event | Lines]) -> None:
@@ -137,7 +137,6 @@ class State:
         self._rates: dict[str, Rate] = defaultdict(Rate)
         self._paces: deque[Pace] = deque(maxlen=_PACE_PASSES)
         self._pace = Pace()
-        self._has_named_the_link: bool = False
 
 
 def _with_points(series: Points, batch: list[_Numbers]) -> Points:
@@ -146,7 +145,7 @@ def _with_points(series: Points, batch: list[_Numbers]) -> Points:
     for item in reversed(batch):
         if isinstance(item, events.Series):
             newest_first.append(item)
-        elif isinstance(item, Lines) and (room := _SERIES_LINES - len(newest_first)) > 0:
+        elif isinstance(item, Lines) and (room := _HISTORY_ROWS - len(newest_first)) > 0:
             newest_first += reversed(item.series(item.of_kind(Kind.SERIES)[-room:]))
     new: dict[str, list[float]] = defaultdict(list)
     for line in reversed(newest_first):

@@ -31,6 +31,7 @@ else:
 _BOOTLOADER_BAUD = 1200
 _WAIT_S = 0.2  # how soon a stop is noticed on a silent port
 _BLOCK_BYTES = 1 << 18  # bounds a packet in a flood
+_READ_BYTES = 1 << 16
 _TRICKLE_BYTES = 4000  # a terminal driver holds 4,096
 _RELIST_S = 0.5  # also without a change in /dev, in case one was missed
 
@@ -146,12 +147,20 @@ class SerialPort(Device):
     def _read_some(self, timeout: float) -> bytes:
         """One read. pyserial's own gathering loses what it holds when the port goes away."""
         try:
-            if self._selectable:
-                ready, _, _ = select.select([self._port], [], [], timeout)
-                return self._port.read(1 << 16) if ready else b""
-            return self._port.read(max(self._port.in_waiting, 1 if timeout == _WAIT_S else 0))
+            if not self._selectable:
+                return self._port.read(max(self._port.in_waiting, 1 if timeout == _WAIT_S else 0))
+            handle = self._port.fileno()
+            if not select.select([handle], [], [], timeout)[0]:
+                return b""
+            # pyserial's read costs twice the system's, but Windows has none for a socket.
+            data = self._port.read(_READ_BYTES) if os.name == "nt" else os.read(handle, _READ_BYTES)
+        except BlockingIOError:
+            return b""
         except _PORT_ERRORS as error:
             raise ConnectionError("disconnected") from error
+        if not data:
+            raise ConnectionError("disconnected")
+        return data
 
     def _locate(self) -> Port | None:
         self._refresh_ports()

@@ -2,8 +2,9 @@
 
 import itertools
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -140,28 +141,36 @@ def slow_terminal() -> Iterator[str]:
 def record() -> Iterator[str]:
     pictures = inputs.clip(FRAMES)
 
-    def transcode(arriving: Iterable[bytes]) -> None:
-        writer = cv2.VideoWriter("peer.avi", cv2.VideoWriter.fourcc(*"MJPG"), 60, (800, 480))
-        for one in arriving:
-            writer.write(cv2.imdecode(np.frombuffer(one, np.uint8), cv2.IMREAD_COLOR))
-        writer.release()
-
-    with (
-        TcpBoard() as camera,
-        monitor(camera, "--quiet", "--log", "run.mcap", "--force") as program,
-    ):
+    def cost(program: Program, camera: TcpBoard, wrap: Callable[[bytes], bytes]) -> float:
+        for one in paced(pictures[:90], 60):  # ffmpeg first studies the stream
+            camera.send(wrap(one))
         before = program.cpu()
-        for one in paced(pictures * 4, 60):
-            camera.send(frame(b"", one))
-        ours = (program.cpu() - before) / (4 * FRAMES)
-    theirs = cpu_of(lambda: transcode(paced(pictures, 60)), 3) / FRAMES
-    yield row(
-        "Recording 800x480 at 60 fps", ours * 1000, "ms/frame", "0.125", "OpenCV", theirs * 1000
-    )
-    theirs = cpu_of(lambda: transcode(pictures), 3) / FRAMES
-    yield row(
-        "The same, with the peer unpaced", ours * 1000, "ms/frame", "", "OpenCV", theirs * 1000
-    )
+        for one in paced(pictures * 3, 60):
+            camera.send(wrap(one))
+        return (program.cpu() - before) / (3 * FRAMES) * 1000
+
+    def hostcam() -> float:
+        options = "--quiet", "--log", "run.mcap", "--force"
+        with TcpBoard() as camera, monitor(camera, *options) as program:
+            return cost(program, camera, partial(frame, b""))
+
+    def ffmpeg() -> float:
+        """It cannot read the board's frames, so it gets the bare pictures."""
+        source = "-probesize", 32, "-framerate", 60, "-f", "mjpeg", "-i"
+        with (
+            TcpBoard() as camera,
+            Program(
+                "ffmpeg", "-v", "error", *source, camera.url, "-c", "copy", "-y", "peer.mkv"
+            ) as program,
+        ):
+            camera.accept()
+            spent = cost(program, camera, bytes)
+            camera.link.close()
+        assert Path("peer.mkv").stat().st_size > 3 * sum(map(len, pictures))
+        return spent
+
+    ours, theirs = np.median([(hostcam(), ffmpeg()) for _ in range(3)], axis=0)
+    yield row("Recording 800x480 at 60 fps", ours, "ms/frame", "0.75", "ffmpeg -c copy", theirs)
 
 
 def minute() -> Iterator[str]:

@@ -53,6 +53,7 @@ class Block:
         """Lines that may be cut hold no values."""
         began, times, texts = zip(*arrivals, strict=True)
         self._text = b"".join(texts)
+        self.size = len(self._text)
         self._characters = np.frombuffer(self._text, np.uint8)
         self._ends = np.flatnonzero(self._characters == ord("\n"))
         self._starts = np.concatenate(([0], self._ends[:-1] + 1))
@@ -71,7 +72,8 @@ class Block:
             self.kinds[self.values.widths > 0] = Kind.VALUES
         may_be_numbers = (self.kinds == Kind.TEXT.value) & _ENDS_NUMBERS[last]
         if may_be_numbers.any():
-            self._sort_by_form(may_be_numbers & (_STARTS_BARE[first] | self._may_have_names()))
+            may_be_numbers &= _STARTS_BARE[first] | self._may_have_series_after_a_colon()
+            self._sort_by_form(may_be_numbers)
         if not are_whole:
             self.kinds[self.kinds == Kind.DAMAGED_VALUES.value] = Kind.TEXT
 
@@ -102,12 +104,15 @@ class Block:
         are_lists &= self._characters[self._starts[indexes]] != ord(" ")
         self.kinds[indexes] = np.where(are_lists, Kind.DAMAGED_VALUES.value, Kind.TEXT.value)
 
-    def _may_have_names(self) -> Array:
-        """Which lines have a colon that no space follows, or may start with ESP-IDF's prefix."""
+    def _may_have_series_after_a_colon(self) -> Array:
+        """A name's number follows its colon directly. Bare numbers can follow ESP-IDF's prefix."""
         characters = self._characters
-        colons = np.flatnonzero((characters[:-1] == ord(":")) & (characters[1:] != ord(" ")))
-        found: Array = characters.take(self._starts + 2, mode="clip") == ord("(")
-        found[self._ends.searchsorted(colons)] = True
+        colons = np.flatnonzero(characters == ord(":"))
+        lines = self._ends.searchsorted(colons)
+        has_prefix = characters.take(self._starts[lines] + 2, mode="clip") == ord("(")
+        starts_bare = has_prefix & _STARTS_BARE[characters.take(colons + 2, mode="clip")]
+        found = np.zeros(len(self), bool)
+        found[lines[starts_bare | (characters[colons + 1] != ord(" "))]] = True
         return found
 
     def _sort_by_form(self, chosen: Array) -> None:

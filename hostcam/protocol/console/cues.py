@@ -41,4 +41,6 @@ class Cues:
 
 
 def _hashes(words: Array) -> Array:
-    return (words * _FACTOR) >> (32 - _HASH_BITS)
+    hashes = words * _FACTOR
+    hashes >>= 32 - _HASH_BITS
+    return hashes
