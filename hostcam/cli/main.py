@@ -16,6 +16,9 @@ _LIBRARY_SETTINGS = {
     "OPENCV_LOG_LEVEL": "SILENT",
     "OPENCV_FFMPEG_LOGLEVEL": "-8",
 }
+# glibc returns freed memory to the system, and faults it in again for the next block of lines or
+# chunk of video. Once it has freed a piece of this size, it keeps that much. No page is touched.
+_HEAP_BYTES = 8 << 20
 
 
 def main() -> NoReturn:
@@ -23,6 +26,7 @@ def main() -> NoReturn:
     streams.take_over()
     for name, value in _LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
+    bytes(_HEAP_BYTES)
     try:
         status = _run_command()
     except signals.Stopped:

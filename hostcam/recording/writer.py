@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
+import zstandard
 from foxglove_schemas_protobuf.CompressedImage_pb2 import CompressedImage
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from mcap.writer import Writer
@@ -16,13 +17,32 @@ from hostcam.recording import format
 from hostcam.recording.reader import Recording
 
 FLUSH_S = 0.18  # the length of a chunk, which is what a kill or a damaged sector loses
+_TEXT_LEVEL = 1  # zstd's usual level takes half as long again, for a console 3% smaller
+_PICTURE_LEVEL = -1000  # little more than a copy
+_PICTURE_SHARE = 0.9  # with more, compressing the rest could save only a few percent
 _JSON_TOPICS = {kind: topic for topic, kind in format.JSON_PACKETS.items()}
+
+
+class _Packer:
+    """Compresses each chunk as far as that pays. JPEGs cannot shrink, so they are hardly tried."""
+
+    def __init__(self) -> None:
+        self.picture_bytes = 0  # in the chunk under way
+        self._for_text = zstandard.ZstdCompressor(_TEXT_LEVEL)
+        self._for_pictures = zstandard.ZstdCompressor(_PICTURE_LEVEL)
+
+    def compress(self, chunk: bytes) -> bytes:
+        is_pictures, self.picture_bytes = self.picture_bytes > _PICTURE_SHARE * len(chunk), 0
+        return (self._for_pictures if is_pictures else self._for_text).compress(chunk)
 
 
 class PacketWriter:
     def __init__(self, file: BinaryIO, start_ns: int) -> None:
         self._start_ns = start_ns
         self._writer = Writer(file)
+        self._packer = _Packer()
+        # mcap has no setting for the level. Should this name change, only speed is lost.
+        vars(self._writer)["_Writer__zstd_compressor"] = self._packer
         self._channels: dict[str, int] = {}
         self._line_ended = False
         self._writer.start(library=format.LIBRARY)
@@ -43,6 +63,7 @@ class PacketWriter:
                 if records:
                     self._add(format.RECORDS, ns, records, format.WITH_PICTURE if jpeg else 0)
                 if jpeg:
+                    self._packer.picture_bytes += len(jpeg)
                     image = CompressedImage(frame_id="camera", format="jpeg", data=jpeg)
                     image.timestamp.FromNanoseconds(ns)
                     self._add(format.CAMERA, ns, image.SerializeToString())

@@ -24,7 +24,7 @@ class PacketQueue:
         self._bytes = 0
         self._losses: dict[str, Loss] = {}
         self._pictures = 0
-        self._closed = self._lingering = self._pictures_now = False
+        self._closed = self._lingering = self._pictures_now = self._is_flowing = False
         self._changed = threading.Condition(threading.Lock())
 
     def put(self, packet: Packet) -> None:
@@ -47,11 +47,14 @@ class PacketQueue:
     def await_packets(self, timeout: float, linger: float = 0, pictures_now: bool = False) -> None:
         """Waits for a packet, then up to `linger` for more: each waking is costly."""
         with self._changed:
-            self._changed.wait_for(self._is_due, timeout)
-            if linger > 0 and self._packets:
+            # In a steady stream the next packet is sure to come, so it need not wake anybody.
+            if not (linger > 0 and self._is_flowing):
+                self._changed.wait_for(self._is_due, timeout)
+            if linger > 0 and (self._packets or self._is_flowing):
                 self._lingering, self._pictures_now = True, pictures_now
                 self._changed.wait_for(self._is_due, linger)
                 self._lingering = False
+            self._is_flowing = bool(self._packets)
 
     def take(self, most_bytes: int = BATCH_BYTES) -> list[Packet] | None:
         """The next few packets, if any. None once the queue is closed and empty."""

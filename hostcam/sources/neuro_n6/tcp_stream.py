@@ -1,7 +1,6 @@
 """The board's stream over TCP, with its optional link key."""
 
 import os
-import select
 import socket
 import sys
 from collections.abc import Callable, Sequence
@@ -66,6 +65,7 @@ class TcpStream(BoardStream):
                 f"Cannot connect to {self.name}: {error.strerror or error}.",
                 "Check the address. The board takes one host at a time.",
             ) from error
+        self._socket.settimeout(WAIT_S)
         self._answered = False  # and the board has not yet shown that it accepts the answer
 
     def read(self, clock: Clock) -> Sequence[Packet]:
@@ -75,10 +75,12 @@ class TcpStream(BoardStream):
         return [packet for packet in super().read(clock) if not self._meet_challenge(packet)]
 
     def receive(self) -> bytes | memoryview:
-        if not select.select([self._socket], [], [], WAIT_S)[0]:
-            return b""
         try:
             size = self._socket.recv_into(self._space)
+        except TimeoutError as error:
+            if error.errno:  # the system's, which has given the connection up
+                raise
+            return b""
         except ConnectionError:
             size = 0
         if not size:
@@ -87,7 +89,9 @@ class TcpStream(BoardStream):
         return self._space[:size]
 
     def transmit(self, command: bytes) -> None:
+        self._socket.settimeout(_CONNECT_S)
         self._socket.sendall(pack_frame(0, b"", command))
+        self._socket.settimeout(WAIT_S)
 
     def has_delivered(self) -> bool:
         """A network that has gone takes bytes like any other, but never acknowledges them."""
