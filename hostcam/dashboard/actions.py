@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from blessed.keyboard import Keystroke
 from blessed.line_editor import LineEditor
 
 from hostcam import images
+from hostcam.dashboard.console import ConsolePanel
 from hostcam.dashboard.state import Snapshot, State
 from hostcam.errors import HostcamError
 from hostcam.files import dated_path
@@ -30,7 +31,7 @@ class Prompt(NamedTuple):
 class Actions:
     def __init__(self, session: Session, state: State, folder: Path) -> None:
         self.session = session
-        self.help_open = False
+        self.page: Literal["help", "findings"] | None = None  # in place of the panels
         self.frozen: Snapshot | None = None
         self.released = False
         self.prefer_video = False
@@ -39,10 +40,9 @@ class Actions:
         self.numbers_only = False
         self.player = session.source(Player) if session.settings.options.speed else None
         self.prompt: Prompt | None = None
-        self.page = 1  # how many console lines are in view
+        self.console = ConsolePanel()
         self._state = state
         self._folder = folder
-        self._anchor: int | None = None  # the number of the last line in view, while scrolled
         self._message = ("", 0.0)
         self._line_prompt = Prompt("send", LineEditor(), self._send)
         self._setting_prompt = Prompt("set", LineEditor(), self._set)
@@ -60,23 +60,26 @@ class Actions:
         text, until = self._message
         return text if time.monotonic() < until else ""
 
-    def lines_back(self, snapshot: Snapshot) -> int:
-        back = 0 if self._anchor is None else snapshot.lines_seen - self._anchor
-        return max(0, min(back, len(snapshot.console) - self.page))
+    @property
+    def is_setting(self) -> bool:
+        return self.prompt is self._setting_prompt
 
     def press(self, key: Keystroke, bound: Mapping[str, Callable[[], None]]) -> None:
         try:
             if self.prompt:
                 self._edit(self.prompt, key)
-            elif self.help_open and key != "q":
-                self.help_open = False
+            elif self.page and key != "q":
+                self.page = None
             elif act := bound.get(key.name or "" if key.is_sequence else key):
                 act()
         except (HostcamError, OSError) as error:
             self._say(str(error).replace("\n", " "))
 
-    def toggle_help(self) -> None:
-        self.help_open = not self.help_open
+    def show_help(self) -> None:
+        self.page = "help"
+
+    def show_findings(self) -> None:
+        self.page = "findings"
 
     def toggle_picture_only(self) -> None:
         self.picture_only = not self.picture_only
@@ -100,16 +103,17 @@ class Actions:
         self.tensor_shown = following if following < max(outputs, 1) else None
 
     def turn_page(self, pages: int) -> None:
-        self.scroll(pages * self.page)
+        self.scroll(pages * self.console.page)
 
-    def scroll(self, lines_down: int) -> None:
-        snapshot = self.snapshot
-        back = min(self.lines_back(snapshot) - lines_down, len(snapshot.console) - self.page)
-        self._anchor = snapshot.lines_seen - back if back > 0 else None
+    def scroll(self, rows_down: int) -> None:
+        self.console.scroll(self.snapshot, rows_down)
+
+    def scroll_to_start(self) -> None:
+        self.console.to_start(self.snapshot)
 
     def save_picture(self) -> None:
         canvas = self.canvas
-        image = canvas.finished() if canvas else None
+        image = canvas.finished(canvas.legible_width) if canvas else None
         if image is None:
             raise HostcamError("There is no picture to save.")
         path = dated_path(self._folder, ".png")

@@ -14,12 +14,11 @@ from hostcam.dashboard.graphics import Graphics
 from hostcam.dashboard.keyboard import WHERE_IS_THE_CURSOR, Keyboard
 from hostcam.dashboard.layout import Area, Layout, arrange
 from hostcam.dashboard.picture import Picture
-from hostcam.dashboard.screen import Screen
+from hostcam.dashboard.screen import Screen, fits
 from hostcam.dashboard.side import side
 from hostcam.dashboard.state import Snapshot, State
 from hostcam.dashboard.status import Part, status_line
 from hostcam.dashboard.tensor_view import tensor_view
-from hostcam.events import Log
 from hostcam.render.text import byte_size, clock_time
 from hostcam.session.session import Session
 
@@ -106,20 +105,23 @@ class Dashboard:
         canvas = actions.canvas
         aspect = self._picture.aspect(canvas) if canvas else None
         picture_only = actions.picture_only and canvas
-        arrangement = size, aspect, actions.help_open, bool(picture_only)
+        width, height = size
+        findings = panels.finding_rows(snapshot.findings, width)
+        tensor_rows = panels.tensors_height(snapshot.tensors)
+        layout = arrange(width, height, aspect, tensor_rows, len(findings), self._side_is_full())
+        arrangement = size, aspect, layout.picture, actions.page, bool(picture_only)
         if arrangement != self._arrangement:
             self._arrangement, with_text = arrangement, True
             screen.clear()
             self._picture.remove()
-        width, height = size
-        findings = panels.finding_rows(snapshot.findings, width)
-        layout = arrange(width, height, aspect, 2 + len(snapshot.tensors), len(findings))
         if layout != self._layout:
             self._layout, with_text = layout, True
             screen.forget_panels()
         body = Area(1, 0, width, max(0, height - 2))
-        if actions.help_open:
+        if actions.page == "help":
             screen.paint(body, help_page, self._bindings)
+        elif actions.page == "findings":
+            screen.paint(body, panels.findings_page, findings)
         elif picture_only:
             self._picture.draw(canvas, body)
         else:
@@ -127,17 +129,23 @@ class Dashboard:
             if with_text:
                 self._draw_side(snapshot, layout.side)
                 screen.paint(layout.tensors, panels.tensors, snapshot.tensors, snapshot.family)
-                screen.paint(layout.findings, panels.ready_rows, findings)
+                screen.paint(layout.findings, panels.findings, findings)
                 self._draw_console(snapshot, layout.console)
         if with_text:
             status = status_line(self._state.snapshot, self._label, self._badges(), width)
             screen.paint(layout.status, panels.ready_rows, [status])
             screen.paint(layout.footer, panels.ready_rows, [footer(actions, self._bindings, width)])
 
+    def _side_is_full(self) -> bool:
+        """Whether the side panel has more to show than a few values or results."""
+        actions, snapshot = self._actions, self._actions.snapshot
+        was_asked_for = actions.is_setting or actions.tensor_shown is not None
+        return was_asked_for or bool(snapshot.layers or snapshot.series)
+
     def _draw_side(self, snapshot: Snapshot, area: Area) -> None:
         actions, paint = self._actions, self._screen.paint
         frame, latest = snapshot.scene.frame, snapshot.scene.latest
-        if actions.prompt and actions.prompt.label == "set":
+        if actions.is_setting:
             paint(area, panels.settings, snapshot.controls)
         elif actions.tensor_shown is not None:
             whole = latest.tensors if latest else None
@@ -149,10 +157,10 @@ class Dashboard:
             paint(area, side, latest, found, time_ms, history, series, snapshot.layers)
 
     def _draw_console(self, snapshot: Snapshot, area: Area) -> None:
-        self._actions.page = max(1, area.height - 1)
-        text, back = snapshot.unfinished_line, self._actions.lines_back(snapshot)
-        unfinished = Log(snapshot.summary.t, text) if text else None
-        self._screen.paint(area, panels.console, snapshot.console, unfinished, back)
+        actions, message = self._actions, self._actions.message
+        if message and fits(footer(actions, self._bindings, area.width), area.width):
+            message = ""  # the footer shows all of it
+        self._screen.paint(area, panels.ready_rows, actions.console.rows(area, snapshot, message))
 
     def _badges(self) -> list[Part]:
         badges = []

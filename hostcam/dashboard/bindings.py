@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from hostcam.dashboard.actions import Actions
 
-_ALL_THE_WAY = 10**9
 _Keys = dict[str, Callable[[], None]]  # by the character, or by blessed's name for the key
 
 
@@ -14,14 +13,17 @@ class Binding(NamedTuple):
     label: str  # the keys, as a person would write them
     help: str
     hint: str = ""  # for the footer
+    is_essential: bool = False  # a narrow footer leaves the others out first
 
 
 def bindings(do: Actions) -> list[Binding]:
     first = [
-        Binding({"?": do.toggle_help, "h": do.toggle_help}, "?", "This help", "help"),
-        Binding({"q": do.session.quit}, "q", "Quit (also Ctrl-C)", "quit"),
+        Binding(
+            {"?": do.show_help, "h": do.show_help}, "?", "This help", "help", is_essential=True
+        ),
+        Binding({"q": do.session.quit}, "q", "Quit (also Ctrl-C)", "quit", is_essential=True),
         Binding({" ": do.pause, "p": do.pause}, "space", "Pause; reading goes on", "pause"),
-        Binding({"s": do.save_picture}, "s", "Save the picture at full resolution", "snapshot"),
+        Binding({"s": do.save_picture}, "s", "Save the picture at full resolution", "save"),
     ]
     if player := do.player:
         middle = [
@@ -37,14 +39,20 @@ def bindings(do: Actions) -> list[Binding]:
             Binding({"u": do.release}, "u", "Release the port to upload, or retake it", "release"),
             Binding({"c": do.ask_setting}, "c", "Set tunable values and camera controls", "set"),
         ]
+    ends: _Keys = {"KEY_HOME": do.scroll_to_start, "KEY_END": do.console.to_end}
     last = [
-        Binding({"t": do.next_tensor}, "t", "Show each whole tensor in turn", "tensor"),
+        Binding(
+            {"t": do.next_tensor}, "t", "Show each tensor in turn", "tensor", is_essential=True
+        ),
         Binding({"n": do.toggle_numbers}, "n", "Show only that tensor's numbers"),
-        Binding({"f": do.toggle_picture_only}, "f", "Fill the window with the picture", "full"),
+        Binding(
+            {"f": do.toggle_picture_only}, "f", "Show only the picture", "full", is_essential=True
+        ),
         Binding({"v": do.toggle_video}, "v", "Show the video, or the model's input"),
+        Binding({"!": do.show_findings}, "!", "Show only the findings"),
         Binding(_pair("KEY_UP", "KEY_DOWN", do.scroll, 1), "↑ ↓", "Scroll the console"),
         Binding(_pair("KEY_PGUP", "KEY_PGDOWN", do.turn_page, 1), "PgUp PgDn", "By a page"),
-        Binding(_pair("KEY_HOME", "KEY_END", do.scroll, _ALL_THE_WAY), "Home End", "To its ends"),
+        Binding(ends, "Home End", "To its ends"),
     ]
     return first + middle + last
 

@@ -17,16 +17,16 @@ _VISIBLE_STEP = 8  # of 255: above a sensor's noise, below what the eye picks ou
 _MOST_CELLS = 1000  # in a row or a column: three digits and a separator fill a word
 
 
-def _words(*texts: str) -> Array:
+def words_of(*texts: str) -> Array:
     return np.frombuffer(b"".join(text.encode().ljust(4, b"\0") for text in texts), np.uint32)
 
 
-_THEN_MORE = _words(*(f"{number};" for number in range(_MOST_CELLS)))
-_THEN_STYLE = _words(*(f"{number}m" for number in range(256)))
-_THEN_MOVE = _words(*(f"{number}H" for number in range(_MOST_CELLS)))
-_SHADES = _words(*" ░▒▓█")
-_CSI, _FOREGROUND, _BACKGROUND, _UPPER_HALF = _words("\x1b[", "\x1b[38", "48", "▀")
-_RGB, _INDEXED = _words(";2;", ";5;")
+_THEN_MORE = words_of(*(f"{number};" for number in range(_MOST_CELLS)))
+_THEN_STYLE = words_of(*(f"{number}m" for number in range(256)))
+_THEN_MOVE = words_of(*(f"{number}H" for number in range(_MOST_CELLS)))
+_SHADES = words_of(*" ░▒▓█")
+_CSI, _FOREGROUND, _BACKGROUND, _UPPER_HALF = words_of("\x1b[", "\x1b[38", "48", "▀")
+_RGB, _INDEXED = words_of(";2;", ";5;")
 
 _CUBE_LEVELS = np.array([0, 95, 135, 175, 215, 255])
 _CUBE_STEP = np.abs(np.arange(256)[:, None] - _CUBE_LEVELS).argmin(axis=1)
@@ -39,14 +39,26 @@ class HalfBlocks:
         self._shown: Image = np.zeros((0, 0, 3), np.uint8)
         self._stale: Array = np.zeros((0, 0), bool)
         self._moving = self._stale
+        self._characters: Array = np.zeros((0, 0), np.uint32)
 
     def forget(self) -> None:
         self._area = None
 
-    def draw(self, image: Image, area: Area, covered: Sequence[Area] = ()) -> bytes:
-        """`image` is as wide as `area`, and twice as tall. Text goes on the `covered` cells."""
+    def draw(
+        self,
+        image: Image,
+        area: Area,
+        covered: Sequence[Area] = (),
+        characters: Array | None = None,
+    ) -> bytes:
+        """`image` is as wide as `area`, and twice as tall. Text goes on the `covered` cells.
+
+        A cell that has a word in `characters` shows that in place of its half-block.
+        """
+        if characters is None:
+            characters = np.zeros((area.height, area.width), np.uint32)
         if area != self._area:
-            self._area, self._shown = area, image.copy()
+            self._area, self._shown, self._characters = area, image.copy(), characters
             self._stale = np.ones((area.height, area.width), bool)
             self._moving = ~self._stale
         steps = cv2.absdiff(image, self._shown)
@@ -55,7 +67,8 @@ class HalfBlocks:
         moving = step > _VISIBLE_STEP
         # A cell is sent once more as it settles, or whatever passed would leave a faint trail.
         changed = moving | self._stale | (self._moving & (step > 1))
-        self._moving, self._stale = moving, np.zeros_like(moving)
+        changed |= characters != self._characters
+        self._moving, self._stale, self._characters = moving, np.zeros_like(moving), characters
         for part in covered:
             column = part.column - area.column
             self._stale[part.row - area.row, column : column + part.width] = True
@@ -74,6 +87,8 @@ class HalfBlocks:
         row_words = _THEN_MORE.take(rows + area.row + 1, mode="clip")
         column_words = _THEN_MOVE.take(columns + area.column + 1, mode="clip")
         words = [_CSI * jumps, row_words * jumps, column_words * jumps, *self._cell(upper, lower)]
+        chosen = characters.take(cells)
+        words[-1] = np.where(chosen, chosen, words[-1])
         table = np.empty((len(cells), len(words)), np.uint32)
         for index, word in enumerate(words):
             table[:, index] = word

@@ -1,10 +1,21 @@
-"""Where each panel goes in a window of a given size."""
+"""Where each panel goes in a window of a given size.
+
+The picture and the side panel are on top. Below come the tensors, the findings and the console.
+In a low window, the tensors go beside a narrow picture. Findings take rows from the top first, and
+then from the console.
+"""
 
 from typing import NamedTuple
 
-_CONSOLE_ROWS = 3  # the least, with its title
-_SIDE_COLUMNS = 36  # the least: a value's numbers, and a short sparkline
-_TALL_ROWS = 36  # from this height, the picture gets a little more than half
+_CONSOLE_ROWS = 5  # with its title: the longest of the usual notices
+_LEAST_CONSOLE_ROWS = 3
+_LEAST_TENSOR_ROWS = 3  # the title, the headings and one tensor
+_VALUE_ROWS = 7  # with their title: the inspection sketch's values, or a classifier's results
+_SIDE_COLUMNS = 35  # the least: a value's numbers, and a short sparkline
+_TABLE_COLUMNS = 42  # the least for the brief table of tensors, or two ranges of a tensor's columns
+_PICTURE_SHARE = 0.52  # of the width. A frame's cost grows with its cells
+_LEAST_TOP_SHARE = 0.45  # of the rows. In a window of 24, the longest usual finding fits below
+_SMALL_PICTURE_ROWS = 17  # below this, rows do more for the picture than for the full table
 
 
 class Area(NamedTuple):
@@ -25,26 +36,58 @@ class Layout(NamedTuple):
 
 
 def arrange(
-    width: int, height: int, aspect: float | None, tensor_rows: int, finding_rows: int
+    width: int,
+    height: int,
+    aspect: float | None,
+    tensor_rows: int,
+    finding_rows: int,
+    side_is_full: bool = False,
 ) -> Layout:
-    """The picture's place depends on the window alone, so it holds still as the rest changes."""
+    """Nothing here depends on a pass or on the console's lines, so the panels hold still."""
     body = max(0, height - 2)
-    top = body * (11 if height < _TALL_ROWS else 12) // 22 if aspect else body // 2
+    side_columns = _TABLE_COLUMNS if side_is_full else _SIDE_COLUMNS
+    widest = max(0, min(round(width * _PICTURE_SHARE), width - side_columns - 1))
     # A cell is twice as tall as it is wide.
-    picture = max(0, min(round(top * 2 * aspect), width - _SIDE_COLUMNS)) if aspect else 0
-    margin = 1 if picture else 0
+    wanted_top = round(widest / aspect / 2) if aspect else body // 2
+    least_top = round(body * _LEAST_TOP_SHARE)
+    if not (aspect or side_is_full):
+        least_top = min(least_top, _VALUE_ROWS)
+    shared = body - max(_CONSOLE_ROWS, body // 4)  # by the top, the tensors and the findings
 
-    spare = max(0, body - top - _CONSOLE_ROWS)
-    findings = min(finding_rows, max(spare // 2, spare - tensor_rows))
-    tensors = min(tensor_rows, spare - findings)
-    below = 1 + top
+    def picture_width(rows: int) -> int:
+        return min(widest, round(rows * 2 * aspect)) if aspect else 0
+
+    # The findings have no say in this, so that a new one does not move the tensors.
+    tallest = min(wanted_top, shared)
+    is_cramped = shared - tensor_rows < min(wanted_top, _SMALL_PICTURE_ROWS)
+    tensors_beside = is_cramped and 0 < picture_width(tallest) < width - _TABLE_COLUMNS
+    rows_below = finding_rows if tensors_beside else finding_rows + tensor_rows
+    top = max(least_top, min(wanted_top, shared - rows_below))
+    picture = picture_width(top)
+    left = picture + 1 if picture else 0
+    side = Area(1, left, width - left, top)
+
+    spare = max(0, body - top - _LEAST_CONSOLE_ROWS)
+    if tensors_beside:
+        finding_rows = min(finding_rows, spare)
+        tensor_rows = min(tensor_rows + 1, top // 2)  # its last row may wrap here
+        side = side._replace(height=top - tensor_rows)
+        tensors = Area(1 + side.height, left, side.width, tensor_rows)
+    else:
+        finding_rows = min(finding_rows, max(spare // 2, spare - _LEAST_TENSOR_ROWS))
+        # A long list of tensors gives way to the console, which a finding does not.
+        room = body - top - finding_rows - _CONSOLE_ROWS
+        least = min(_LEAST_TENSOR_ROWS, spare - finding_rows)
+        tensors = Area(1 + top, 0, width, min(tensor_rows, max(room, least)))
+    findings = Area(tensors.row + tensors.height, 0, width, finding_rows)
+    console_row = findings.row + findings.height
     return Layout(
         status=Area(0, 0, width, 1),
         picture=Area(1, 0, picture, top),
-        side=Area(1, picture + margin, width - picture - margin, top),
-        tensors=Area(below, 0, width, tensors),
-        findings=Area(below + tensors, 0, width, findings),
-        console=Area(below + tensors + findings, 0, width, body - top - tensors - findings),
+        side=side,
+        tensors=tensors,
+        findings=findings,
+        console=Area(console_row, 0, width, 1 + body - console_row),
         footer=Area(height - 1, 0, width, 1),
     )
 

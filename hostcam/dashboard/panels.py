@@ -2,21 +2,26 @@
 
 from functools import lru_cache
 
+from rich.cells import cell_len
 from rich.console import Group
 
+from hostcam.dashboard.fitting import cut_to, paragraph
 from hostcam.dashboard.layout import Area
 from hostcam.dashboard.screen import Line, line, render
-from hostcam.events import Controls, FamilyChoice, Finding, Layer, Log
+from hostcam.events import Controls, FamilyChoice, Finding, Layer
 from hostcam.render import tables
-from hostcam.render.text import clock_time, printable
+from hostcam.render.text import printable
 from hostcam.tensors.spec import TensorSpec
 
-_LEVEL_STYLES = {"info": "none", "warning": "yellow", "error": "bold red"}
+_FULL_TABLE_COLUMNS = 64  # the least that a tensor's usual row needs
+_NO_TENSORS = "None described yet. The inspection sketch prints them once, after a reset."
 
 
 def title(text: str, width: int, note: str = "", style: str = "bold cyan") -> Line:
-    note = f"{printable(note)} " if note else ""
-    return line(("─ ", "dim"), (f"{text} ", style), (note + "─" * width, "dim"))
+    note = f" {printable(note)}" if note else ""
+    rest = width - cell_len(f"─ {text}{note}")
+    rule = " ".ljust(rest, "─") if rest > 0 else ""
+    return line(("─ ", "dim"), (text, style), (note + rule, "dim"))
 
 
 def ready_rows(area: Area, rows: list[Line]) -> list[Line]:
@@ -25,22 +30,32 @@ def ready_rows(area: Area, rows: list[Line]) -> list[Line]:
 
 def tensors(area: Area, specs: tuple[TensorSpec, ...], family: FamilyChoice) -> list[Line]:
     if not specs:
-        waiting = "None described yet. The inspection sketch prints them once, after a reset."
-        return [title("Tensors", area.width), line((waiting, "dim"))]
+        return [title("Tensors", area.width), *paragraph(_NO_TENSORS, area.width, "dim")]
     shown = specs[: max(0, area.height - 2)]
-    hidden = len(specs) - len(shown)
-    note = f"{hidden} more in a taller window" if hidden else tables.assumption(specs)
+    notes = []
     if family.names:
-        note = f"{'likely' if family.is_decoded else 'could be'} {family.names[0]}  {note}".rstrip()
-    table = tables.tensor_table(shown, area.width)
-    return [title("Tensors", area.width, note), *render(table, area.width)]
+        notes.append(f"{'likely' if family.is_decoded else 'could be'} {family.names[0]}")
+    if len(shown) < len(specs):
+        notes.append(f"{len(shown)} of {len(specs)} shown")
+    if area.width < _FULL_TABLE_COLUMNS:
+        table = tables.brief_tensor_table(shown)
+    else:
+        table = tables.tensor_table(shown, area.width)
+    heading = title("Tensors", area.width, ", ".join(notes))
+    assumption = paragraph(tables.assumption(specs), area.width, "dim")
+    return [heading, *render(table, area.width), *assumption]
+
+
+def tensors_height(specs: tuple[TensorSpec, ...]) -> int:
+    """The title, the headings, each tensor, and any word on what was assumed."""
+    return 2 + len(specs) + (1 if tables.assumption(specs) else 0)
 
 
 def settings(area: Area, controls: Controls | None) -> list[Line]:
     heading = title("Settings", area.width, "type NAME=VALUE")
     if controls is None:
         return [heading, line(("The board has announced none.", "dim"))]
-    return [heading, *render(tables.controls_table(controls), area.width)]
+    return cut_to([heading, *render(tables.controls_table(controls), area.width)], area.height)
 
 
 @lru_cache(1)  # Rich takes milliseconds over this and the next, and they seldom change
@@ -59,16 +74,10 @@ def finding_rows(findings: tuple[Finding, ...], width: int) -> list[Line]:
     return [heading, *render(Group(*map(tables.finding_text, newest_first)), width)]
 
 
-def console(area: Area, logs: tuple[Log, ...], unfinished: Log | None, back: int) -> list[Line]:
-    """The console, `back` lines before its end."""
-    room = max(0, area.height - 1)
-    end = len(logs) - back
-    shown = list(logs[max(0, end - room) : end])
-    if unfinished and not back:
-        shown.append(unfinished)
-    rows = []
-    for log in shown[max(0, len(shown) - room) :]:
-        text = printable(log.text[: area.width])
-        rows.append(line((f"{clock_time(log.t)} ", "dim"), (text, _LEVEL_STYLES[log.level])))
-    note = f"{back} newer lines below, End returns" if back else ""
-    return [title("Console", area.width, note), *rows]
+def findings(area: Area, rows: list[Line]) -> list[Line]:
+    return cut_to(rows, area.height, "! gives the findings the whole window")
+
+
+def findings_page(area: Area, rows: list[Line]) -> list[Line]:
+    heading = title("Findings", area.width, "any key closes this page", "bold yellow")
+    return cut_to([heading, *(rows[1:] or [line(("None so far.", "dim"))])], area.height)

@@ -1,17 +1,21 @@
 """The picture's part of the screen."""
 
-from rich.cells import cell_len, set_cell_size
+from itertools import islice
+
+from rich.cells import cell_len
 
 from hostcam.dashboard import graphics
 from hostcam.dashboard.graphics import Graphics
 from hostcam.dashboard.halfblocks import HalfBlocks
 from hostcam.dashboard.layout import Area, fit
+from hostcam.dashboard.outlines import in_cells, outline
 from hostcam.dashboard.screen import Screen, line
-from hostcam.render.canvas import LEGIBLE_WIDTH, Canvas
-from hostcam.render.drawing import Caption
+from hostcam.render.canvas import Canvas
+from hostcam.render.drawing import Mark, place_captions
 from hostcam.render.text import printable
 
-_MOST_CAPTIONS = 12  # more would hide the picture
+_CELLS_PER_CAPTION = 120  # so that captions hide about a tenth of the picture at most
+_MOST_CAPTIONS = 12  # each costs time in every frame
 
 
 class Picture:
@@ -45,17 +49,22 @@ class Picture:
             self._draw_pixels(canvas, area)
 
     def _draw_blocks(self, canvas: Canvas, area: Area) -> None:
-        if rendered := canvas.render(area.width, area.height * 2):
-            image, captions = rendered
-            placed = [(_place(caption, area), caption) for caption in captions[-_MOST_CAPTIONS:]]
-            self._screen.add(self._cells.draw(image, area, [place for place, _ in placed]))
-            for place, (_, text, (blue, green, red)) in placed:
-                text = set_cell_size(printable(text), place.width)
-                self._screen.write(place, line((text, f"black on rgb({red},{green},{blue})")))
+        rendered = canvas.render(area.width, area.height * 2, upright_boxes=False)
+        if rendered is None:
+            return
+        image, marks = rendered
+        marks = [in_cells(mark, area) for mark in marks]
+        captions = _captions(marks, area)
+        covered = [place for place, _ in captions]
+        self._screen.add(self._cells.draw(image, area, covered, outline(image, marks)))
+        for place, mark in captions:
+            blue, green, red = mark.colour
+            style = f"black on rgb({red},{green},{blue})"
+            self._screen.write(place, line((printable(mark.text), style)))
 
     def _draw_pixels(self, canvas: Canvas, area: Area) -> None:
         # The terminal enlarges for free. Only a small input is enlarged here, to keep text sharp.
-        width = min(area.width * self.method.cell[0], max(canvas.width, LEGIBLE_WIDTH))
+        width = min(area.width * self.method.cell[0], canvas.legible_width)
         image = canvas.finished(width)
         if image is not None and self.method.protocol == "kitty":
             self._kitty_pictures += 1
@@ -64,8 +73,13 @@ class Picture:
             self._screen.add(graphics.iterm2_picture(image, area))
 
 
-def _place(caption: Caption, area: Area) -> Area:
-    """On the row above the box's top edge, kept inside the picture."""
-    x, y = caption.corner
-    width = min(cell_len(printable(caption.text)), area.width)
-    return Area(area.row + max(0, (y - 1) // 2), area.column + min(x, area.width - width), width, 1)
+def _captions(marks: list[Mark], area: Area) -> list[tuple[Area, Mark]]:
+    def measure(text: str) -> tuple[int, int]:
+        return cell_len(printable(text)), 1
+
+    most = min(_MOST_CAPTIONS, 1 + area.width * area.height // _CELLS_PER_CAPTION)
+    placed = place_captions(marks, (area.height, area.width), measure)
+    return [
+        (Area(area.row + spot.top, area.column + spot.left, spot.width, 1), mark)
+        for spot, mark in islice(placed, most)
+    ]

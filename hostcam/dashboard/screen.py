@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TypeVarTuple
 
+from rich.cells import cell_len
 from rich.console import COLOR_SYSTEMS, RenderableType
 from rich.segment import Segment
 from rich.style import Style
@@ -18,6 +19,8 @@ from hostcam.signals import no_suspending
 
 Line = list[Segment]
 _Args = TypeVarTuple("_Args")
+
+CUT_MARK = "…"
 
 _ENTER = b"\x1b[?1049h\x1b[?25l\x1b[?7l"  # the other screen, no cursor, no wrapping
 _LEAVE = b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
@@ -33,6 +36,10 @@ def line(*parts: str | tuple[str, str]) -> Line:
         Segment(part) if isinstance(part, str) else Segment(part[0], _style(part[1]))
         for part in parts
     ]
+
+
+def fits(row: Line, width: int) -> bool:
+    return cell_len("".join(segment.text for segment in row).rstrip()) <= width
 
 
 def render(renderable: RenderableType, width: int) -> list[Line]:
@@ -100,6 +107,8 @@ class Screen:
             sys.stdout.buffer.flush()
 
     def _encode(self, segments: Line, width: int) -> bytes:
+        if not fits(segments, width):
+            segments = Segment.adjust_line_length(segments, width - 1) + line(CUT_MARK)
         segments = Segment.adjust_line_length(segments, width)
         if self._console.no_color:
             segments = list(Segment.remove_color(segments))

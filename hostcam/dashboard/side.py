@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hostcam.dashboard.fitting import cut_to, paragraph
 from hostcam.dashboard.layout import Area
 from hostcam.dashboard.panels import layer_rows, title
 from hostcam.dashboard.screen import Line, line
@@ -12,7 +13,7 @@ from hostcam.render.numbers import format_number
 from hostcam.render.plain import prediction_lines, statistics_text, timing_lines
 from hostcam.render.scene import Inference
 from hostcam.render.text import printable
-from hostcam.tensors.spec import Array
+from hostcam.tensors.spec import Array, Tensor
 
 BARS = np.array(list("▁▂▃▄▅▆▇"))  # no full block, which would merge with the row above
 _TEXT_COLUMNS = 25  # of a name and its numbers, before the sparkline
@@ -32,9 +33,7 @@ def side(
         heading = title("Results", area.width, f"{result.family}, pass {result.number}")
         sections.append([heading, *_results(result.prediction, result.timing_ms)])
     elif latest and latest.tensors:
-        outputs = latest.tensors.outputs[: area.height]
-        rows = [line(statistics_text(statistics(tensor))) for tensor in outputs]
-        sections.append([title("Results", area.width, "not decoded"), *rows])
+        sections.append(_statistics(latest.tensors.outputs, area))
     if from_board:
         timing = {} if inference_ms is None else {"inference": float(inference_ms)}
         sections.append([title("From the board", area.width), *_results(from_board, timing)])
@@ -54,7 +53,24 @@ def _shared(sections: list[list[Line]], height: int) -> list[Line]:
     lengths = [min(len(section), height) for section in sections]
     while sum(lengths) > height:
         lengths[lengths.index(max(lengths))] -= 1
-    return [row for section, n in zip(sections, lengths, strict=True) for row in section[:n]]
+    return [row for section in map(cut_to, sections, lengths) for row in section]
+
+
+def _out_of_sight(count: int, area: Area) -> list[Line]:
+    """Blanks for those of `count` rows that cannot be in view, which need only be counted."""
+    return [line()] * (count - area.height)
+
+
+def _statistics(outputs: tuple[Tensor, ...], area: Area) -> list[Line]:
+    rows = [title("Results", area.width, "not decoded")]
+    for tensor in outputs[: area.height]:
+        text = statistics_text(statistics(tensor))
+        extremes, word, mean = text.partition(" mean ")
+        if len(text) > area.width and mean:  # a number stays beside its name
+            rows += [line(extremes), line(" " * len(tensor.spec.key) + word + mean)]
+        else:
+            rows += paragraph(text, area.width)
+    return rows + _out_of_sight(len(outputs), area)
 
 
 def _results(prediction: Prediction, timing_ms: dict[str, float]) -> list[Line]:
@@ -75,7 +91,7 @@ def _values(history: Values, area: Area) -> list[Line]:
         graph = _sparkline(series if real is None else real[:, index], area.width - _TEXT_COLUMNS)
         name = f"[{index}]".ljust(4)
         rows.append(line((name, "dim"), f"{raw:>6}", (f"{value:>13} ", "bold"), (graph, "green")))
-    return rows
+    return rows + _out_of_sight(history.raw.shape[1], area)
 
 
 def _series(series: dict[str, tuple[float, ...]], area: Area) -> list[Line]:
@@ -84,7 +100,7 @@ def _series(series: dict[str, tuple[float, ...]], area: Area) -> list[Line]:
         graph = _sparkline(np.array(points), area.width - _TEXT_COLUMNS)
         latest = f"{points[-1]:>13.6g} "
         rows.append(line(f"{printable(name):10.10}", (latest, "bold"), (graph, "green")))
-    return rows
+    return rows + _out_of_sight(len(series), area)
 
 
 def _sparkline(series: Array, width: int) -> str:

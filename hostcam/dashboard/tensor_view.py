@@ -1,21 +1,27 @@
 """One whole tensor at a glance: its statistics, a histogram, a heat map and its numbers."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from hostcam.dashboard.layout import Area
+from hostcam.dashboard.fitting import cut_to, paragraph
+from hostcam.dashboard.layout import Area, fit
 from hostcam.dashboard.panels import title
 from hostcam.dashboard.screen import Line, line
 from hostcam.dashboard.side import BARS
 from hostcam.decoding.results import SMALL_TENSOR
 from hostcam.events import Pass
 from hostcam.render.tensor_numbers import sections
-from hostcam.tensors.spec import Array, Tensor, format_shape
+from hostcam.tensors.pictures import picture_shape
+from hostcam.tensors.spec import Array, Tensor, TensorSpec, format_shape
 
 _INFERNO = cv2.applyColorMap(np.arange(8, 256, 16, dtype=np.uint8), cv2.COLORMAP_INFERNO)
 _HEAT = [f"rgb({red},{green},{blue})" for blue, green, red in _INFERNO.reshape(-1, 3)]
 _SHADES = " ░▒▓█"
 _LEAST_HEAT_ROWS, _LEAST_NUMBER_ROWS = 4, 8
+_LEAST_MAP_ROWS = 8  # a map is only as wide as its height allows
+_LONGEST_MAP = 3  # times its shorter side. A wide screen is 2.4, and tables of candidates are more
 _BEST_ROWS_SHARE = 3  # they get a third of the rows, or what the ranges leave
 
 
@@ -24,7 +30,7 @@ def tensor_view(
 ) -> list[Line]:
     if latest is None or index >= len(latest.outputs):
         hint = "No whole tensors yet. `hostcam sketch` sends them."
-        return [title("Tensor", area.width), line((hint, "dim"))]
+        return [title("Tensor", area.width), *paragraph(hint, area.width, "dim")]
     tensor = latest.outputs[index]
     if tensor.raw.size <= SMALL_TENSOR:
         (in_full,) = sections(tensor, area.width)
@@ -41,28 +47,29 @@ def tensor_view(
     rows.append(line(f"min {low:.4g}  max {high:.4g}  mean {finite.mean():.4g}"))
     width, span = max(1, area.width), high - low or 1.0
     rows.append(line((_histogram((finite - low) / span, width), "cyan")))
-    plane, meaning = _plane(np.nan_to_num(values, nan=low, posinf=high, neginf=low))
+    plane = _plane(np.nan_to_num(values, nan=low, posinf=high, neginf=low), tensor.spec)
+    has_channels = plane.size < values.size
+    is_map = has_channels or picture_shape(tensor.spec) or _elongation(plane.shape) <= _LONGEST_MAP
+    meaning = "highest channel" if has_channels else "heat map" if is_map else "stretched"
     rows.append(line((f"↑ histogram (log)  ↓ {meaning}", "dim")))
-    room = area.height - len(rows) - _LEAST_HEAT_ROWS
+    room = area.height - len(rows) - (_LEAST_MAP_ROWS if is_map else _LEAST_HEAT_ROWS)
     numbers = _numbers(tensor, area.width, room) if room >= _LEAST_NUMBER_ROWS else []
     height = max(1, area.height - len(rows) - len(numbers))
-    if values.squeeze().ndim > 2:  # a map of the picture keeps its shape
-        width = min(width, max(1, 2 * height * plane.shape[1] // plane.shape[0]))
+    if is_map:
+        _, _, width, height = fit(Area(0, 0, width, height), plane.shape[1] / plane.shape[0])
     heat = (_pooled(plane, 2 * height, width).astype(float) - low) / span
     return rows + _heat_rows(np.rint(heat * (len(_HEAT) - 1)).astype(int), coloured) + numbers
 
 
 def _title(tensor: Tensor, width: int) -> Line:
     raw = ", raw" if tensor.spec.scale_unusable else ""
-    return title(
-        tensor.spec.key, width, f"{format_shape(tensor.raw.shape)}{raw}; t next, n numbers"
-    )
+    return title(tensor.spec.key, width, f"{format_shape(tensor.raw.shape)}{raw}; n numbers")
 
 
 def _numbers(tensor: Tensor, width: int, height: int) -> list[Line]:
     first, *others = sections(tensor, width)
     best = others[0][: max(height // _BEST_ROWS_SHARE, height - len(first))] if others else []
-    return list(map(line, first[: height - len(best)] + best))
+    return cut_to(list(map(line, first)), height - len(best)) + list(map(line, best))
 
 
 def _histogram(fractions: Array, width: int) -> str:
@@ -72,14 +79,22 @@ def _histogram(fractions: Array, width: int) -> str:
     return "".join(np.where(counts > 0, bars, " ").tolist())
 
 
-def _plane(values: Array) -> tuple[Array, str]:
+def _plane(values: Array, spec: TensorSpec) -> Array:
+    """The highest channel at each place. Unless it is said, the sides are the axes most alike."""
     values = np.atleast_2d(values.squeeze())
-    if values.ndim == 2:
-        return values, "heat map"
-    values = values.reshape(-1, *values.shape[-2:])
-    first, middle, last = values.shape
-    channels_last = first == middle or (middle != last and last < first)
-    return values.max(axis=2 if channels_last else 0), "highest channel"
+    pairs = [(axis, axis + 1) for axis in range(values.ndim - 1)]
+    if spec.channels_first is None:
+        kept = min(pairs, key=lambda pair: _elongation([values.shape[axis] for axis in pair]))
+    elif spec.channels_first or len(pairs) == 1:
+        kept = pairs[-1]
+    else:
+        kept = pairs[-2]
+    plane: Array = values.max(axis=tuple(set(range(values.ndim)) - set(kept)))
+    return plane
+
+
+def _elongation(sides: Sequence[int]) -> float:
+    return max(sides) / min(sides)
 
 
 def _pooled(plane: Array, height: int, width: int) -> Array:

@@ -9,7 +9,7 @@ from hostcam.errors import HostcamError
 from hostcam.events import Event, Frame, Result
 from hostcam.export.staging import staged
 from hostcam.models.pictures import read_photo
-from hostcam.render.canvas import LEGIBLE_WIDTH, compose
+from hostcam.render.canvas import compose
 from hostcam.render.scene import Scene
 
 
@@ -34,7 +34,7 @@ def drawing_last_result(events: Iterable[Event], path: Path, photo: Path | None)
     if last is None or last.latest is None:
         raise HostcamError("Nothing was decoded, so there is nothing to draw.")
     canvas = compose(replace(last, frame=backdrop or last.frame), last.latest.t, bool(backdrop))
-    image = canvas.finished(max(canvas.width, LEGIBLE_WIDTH)) if canvas else None
+    image = canvas.finished(canvas.legible_width) if canvas else None
     if image is None:
         raise HostcamError("There is no picture to draw on.", "Give one with --image.")
     with staged(path) as draft:

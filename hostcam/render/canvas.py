@@ -7,13 +7,14 @@ import numpy as np
 from hostcam import images
 from hostcam.events import Frame
 from hostcam.images import Image
-from hostcam.render.drawing import Caption, Overlay, draw, write_captions
+from hostcam.render.drawing import Mark, Overlay, draw, write_captions
 from hostcam.render.scene import Inference, Scene
 from hostcam.tensors.pictures import picture_shape, pixels_of
 from hostcam.tensors.spec import Tensor
 
-LEGIBLE_WIDTH = 512  # captions on a narrower picture would hide it
+_LEGIBLE_WIDTH = 512  # captions on a narrower picture would hide it
 _BLANK_GREY = 40
+_KEY = Mark("solid: host, dashed: (board)")
 _BOARD_KEYPOINT_SCORE = 30 / 255  # the vendor's own viewer hides the rest
 
 
@@ -24,8 +25,14 @@ class Canvas:
     height: int
     overlays: tuple[Overlay, ...]
 
-    def render(self, width: int, height: int) -> tuple[Image, list[Caption]] | None:
-        """The picture at a size, and the text that belongs on it. None if the JPEG is broken."""
+    @property
+    def legible_width(self) -> int:
+        return max(self.width, _LEGIBLE_WIDTH)
+
+    def render(
+        self, width: int, height: int, upright_boxes: bool = True
+    ) -> tuple[Image, list[Mark]] | None:
+        """The picture at a size, and the marks that belong on it. None if the JPEG is broken."""
         if isinstance(self.base, Frame):
             image = images.decode(self.base.jpeg, shrink=self.width / width)
         elif self.base:
@@ -35,7 +42,10 @@ class Canvas:
         if image is None:
             return None
         image = images.resize(image, width, height)
-        return image, draw(image, self.overlays)
+        marks = draw(image, self.overlays, upright_boxes)
+        if any(overlay.is_dashed for overlay in self.overlays):
+            marks.append(_KEY)
+        return image, marks
 
     def finished(self, width: int | None = None) -> Image | None:
         """With its text written in. At full resolution, unless a width is given."""
@@ -56,14 +66,16 @@ def compose(scene: Scene, now: float, prefer_video: bool = False) -> Canvas | No
         return Canvas(sent or None, shape.width, shape.height, overlays)
     if frame:
         found = frame.prediction
-        own = Overlay(found, None, 1, _BOARD_KEYPOINT_SCORE) if found else None
-        overlays = tuple(filter(None, [own, _through_view(scene.latest, now)]))
+        # Also once the host's result has faded, so that the board's boxes keep their look.
+        host_decodes = bool(scene.latest and scene.latest.result)
+        own = Overlay(found, None, 1, _BOARD_KEYPOINT_SCORE, host_decodes) if found else None
+        overlays = tuple(filter(None, [_through_view(scene.latest, now), own]))
         return Canvas(frame, frame.width, frame.height, overlays)
     latest = scene.latest
     if latest and latest.tensors and latest.result and latest.result.prediction.top is None:
         faded = _through_view(latest, now)
         overlays = (faded._replace(view=None),) if faded else ()
-        return Canvas(None, LEGIBLE_WIDTH, LEGIBLE_WIDTH, overlays)
+        return Canvas(None, _LEGIBLE_WIDTH, _LEGIBLE_WIDTH, overlays)
     return None
 
 

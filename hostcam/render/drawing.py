@@ -1,14 +1,15 @@
 """Predictions drawn on a picture."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from hostcam.images import Image
-from hostcam.predictions import Box, Detection, Keypoint, Prediction
+from hostcam.predictions import Box, Detection, Keypoint, Prediction, Score
 from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Array, finite_range
 
@@ -19,12 +20,15 @@ Point = tuple[int, int]
 _COLOURS = "5aff50 ffdc3c 46f0ff ff78ff ff965a 82beff c8ffbe ff82aa d2ff46 c8a0ff"
 _PALETTE = [(blue, green, red) for red, green, blue in map(bytes.fromhex, _COLOURS.split())]
 _WHITE: Colour = (255, 255, 255)
+_BLACK: Colour = (0, 0, 0)
 _TINT = 0.45  # the picture still shows through a mask
 _FAR = 9  # pictures away: well out of sight, and within OpenCV's integers
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _MAP_TINT = 0.7
 _MANY_KEYPOINTS = 100  # large dots would hide a face
-_MOST_CLASSES = 3  # as many as fit on one line
+_MOST_CLASSES = 3  # more would hide the picture
+_DASH_STROKES = 4  # a dash's length: short enough for a small box to have several
+_SMALL_BOX_DIGITS, _SMALL_BOX_LINES = 8, 4  # across and down. A caption would hide much of less
 
 
 class Overlay(NamedTuple):
@@ -32,42 +36,108 @@ class Overlay(NamedTuple):
     view: View | None = None  # None if the coordinates are the picture's own
     strength: float = 1.0
     least_keypoint_score: float = 0.3
+    is_dashed: bool = False  # and white, with its captions in brackets, to tell it from another
 
 
-class Caption(NamedTuple):
-    corner: Point
+class Mark(NamedTuple):
+    """A caption, and the box that it names, in pixels. With no box, it is about the whole."""
+
     text: str
-    colour: Colour
+    colour: Colour = _WHITE
+    box: Box | None = None
+    is_upright: bool = True
+    is_dashed: bool = False
+    strength: float = 1.0
 
 
-def draw(image: Image, overlays: Sequence[Overlay]) -> list[Caption]:
-    """Draws shapes in place. Text is left to the caller, since a terminal has a better way."""
-    captions: list[Caption] = []
+class Spot(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+def draw(image: Image, overlays: Sequence[Overlay], upright_boxes: bool = True) -> list[Mark]:
+    """Draws shapes in place, and gives the marks with the topmost last.
+
+    A terminal has better ways to show text and upright boxes, so those can be left to the caller.
+    """
+    marks: list[Mark] = []
     for overlay in overlays:
         layer = image if overlay.strength >= 1 else image.copy()
-        captions += _Painter(layer, overlay).paint()
+        marks += _Painter(layer, overlay, upright_boxes).paint()
         if layer is not image:
             cv2.addWeighted(layer, overlay.strength, image, 1 - overlay.strength, 0, image)
-    return captions
+    return marks
 
 
-def write_captions(image: Image, captions: Sequence[Caption]) -> None:
+def write_captions(image: Image, marks: Sequence[Mark]) -> None:
     scale = max(0.4, image.shape[1] / 1500)
-    for (x, y), text, colour in captions:
-        (width, height), below = cv2.getTextSize(text, _FONT, scale, 1)
-        x, y = max(0, min(x, image.shape[1] - width - 4)), max(0, y - height - below - 2)
-        cv2.rectangle(image, (x, y), (x + width + 4, y + height + below + 2), colour, -1)
-        cv2.putText(image, text, (x + 2, y + height + 1), _FONT, scale, (0, 0, 0), 1, cv2.LINE_AA)
+    (_, above), below = cv2.getTextSize("Ag", _FONT, scale, 1)
+
+    def measure(text: str) -> tuple[int, int]:
+        return cv2.getTextSize(text, _FONT, scale, 1)[0][0] + 4, above + below + 2
+
+    for (x, y, width, height), mark in place_captions(marks, image.shape[:2], measure):
+        cv2.rectangle(image, (x, y), (x + width - 1, y + height - 1), mark.colour, -1)
+        cv2.putText(image, mark.text, (x + 2, y + above + 1), _FONT, scale, _BLACK, 1, cv2.LINE_AA)
+
+
+def place_captions(
+    marks: Sequence[Mark], shape: Sequence[int], measure: Callable[[str], tuple[int, int]]
+) -> Iterator[tuple[Spot, Mark]]:
+    """A spot for each caption, the topmost first, that covers no other caption and no small box.
+
+    A caption that finds none is left out. `shape` is the picture's height and width, and `measure`
+    gives a text's width and height.
+    """
+    rows, columns = shape
+    taken = np.zeros(shape, bool)
+    gap, line_height = measure(" ")
+    small_width, _ = measure("0" * _SMALL_BOX_DIGITS)
+    small_height = _SMALL_BOX_LINES * line_height
+    for mark in marks:
+        if mark.box:
+            left, top, right, bottom = map(int, mark.box)
+            if right - left < small_width and bottom - top < small_height:
+                taken[top : bottom + 1, left : right + 1] = True
+    for mark in _in_turns(marks):
+        width, height = measure(mark.text)
+        width = min(width, columns)
+        for x, y in _corners_to_try(mark.box, width, height):
+            x = max(0, min(x, columns - width))
+            if 0 <= y <= rows - height and not taken[y : y + height, x : x + width].any():
+                taken[y : y + height, max(0, x - gap) : x + width + gap] = True
+                yield Spot(x, y, width, height), mark
+                break
+
+
+def _in_turns(marks: Sequence[Mark]) -> list[Mark]:
+    """Those with no box, and then the best solid and dashed ones by turns."""
+    solid = [mark for mark in reversed(marks) if mark.box and not mark.is_dashed]
+    dashed = [mark for mark in reversed(marks) if mark.box and mark.is_dashed]
+    boxed = [mark for pair in zip_longest(solid, dashed) for mark in pair if mark]
+    return [mark for mark in reversed(marks) if not mark.box] + boxed
+
+
+def _corners_to_try(box: Box | None, width: int, height: int) -> list[Point]:
+    """Above the box, below it, and inside it. With no box, down the picture's left side."""
+    if box is None:  # the key, and the classes of the host and of the board
+        return [(0, row * height) for row in range(2 * _MOST_CLASSES + 1)]
+    left, top, right, bottom = map(int, box)
+    rows = (top - height, bottom + 1, top + 1, bottom - height)
+    return [(x, y) for y in rows for x in (left, right + 1 - width)]
 
 
 class _Painter:
-    def __init__(self, image: Image, overlay: Overlay) -> None:
+    def __init__(self, image: Image, overlay: Overlay, upright_boxes: bool) -> None:
+        self._upright_boxes = upright_boxes
         self._image = image
         self._overlay = overlay
         self._height, self._width = image.shape[:2]
         self._stroke = max(1, round(self._width / 400))
 
-    def paint(self) -> Iterator[Caption]:
+    def paint(self) -> Iterator[Mark]:
         prediction = self._overlay.prediction
         if prediction.class_map is not None:
             self._tint(prediction.class_map, (0, 0, 1, 1), None)
@@ -77,23 +147,38 @@ class _Painter:
             if found.box:
                 yield self._detection(found, found.box)
         self._pose(prediction.keypoints or (), _WHITE)
-        if prediction.top:
-            best = prediction.top[:_MOST_CLASSES]
-            text = "  ".join(f"{entry.label} {entry.score:.2f}" for entry in best)
-            yield Caption((0, 0), text, _WHITE)
+        for entry in reversed((prediction.top or ())[:_MOST_CLASSES]):
+            yield Mark(self._caption(entry))
 
-    def _detection(self, found: Detection, box: Box) -> Caption:
-        colour = _PALETTE[(found.class_id or 0) % len(_PALETTE)]
+    def _caption(self, named: Score | Detection) -> str:
+        text = f"{named.label} {named.score:.2f}"
+        return f"({text})" if self._overlay.is_dashed else text
+
+    def _detection(self, found: Detection, box: Box) -> Mark:
+        is_dashed = self._overlay.is_dashed
+        colour = _WHITE if is_dashed else _PALETTE[(found.class_id or 0) % len(_PALETTE)]
         if found.mask is not None and found.mask.size:
             self._tint(found.mask, box, found.class_id or 0)
-        first, last = (self._inside(self._point(*corner)) for corner in (box[:2], box[2:]))
+        left, top = self._inside(self._point(*box[:2]))
+        right, bottom = self._inside(self._point(*box[2:]))
         if found.corners:
-            outline = np.array([self._point(*corner) for corner in found.corners])
-            cv2.polylines(self._image, [outline], True, colour, self._stroke)
-        else:
-            cv2.rectangle(self._image, first, last, colour, self._stroke)
+            self._outline([self._point(*corner) for corner in found.corners], colour)
+        elif self._upright_boxes:
+            self._outline([(left, top), (right, top), (right, bottom), (left, bottom)], colour)
         self._pose(found.keypoints, colour)
-        return Caption(first, f"{found.label} {found.score:.2f}", colour)
+        text, pixels = self._caption(found), (left, top, right, bottom)
+        return Mark(text, colour, pixels, not found.corners, is_dashed, self._overlay.strength)
+
+    def _outline(self, corners: list[Point], colour: Colour) -> None:
+        if not self._overlay.is_dashed:
+            cv2.polylines(self._image, [np.array(corners)], True, colour, self._stroke)
+            return
+        for start, end in pairwise([*corners, corners[0]]):
+            count = round(math.dist(start, end) / (2 * _DASH_STROKES * self._stroke)) + 1
+            dashes = list(np.linspace(start, end, 2 * count).round().astype(int).reshape(-1, 2, 2))
+            # A dark rim, or white would be lost on a bright scene.
+            cv2.polylines(self._image, dashes, False, _BLACK, self._stroke + 1)
+            cv2.polylines(self._image, dashes, False, colour, max(1, self._stroke - 1))
 
     def _pose(self, keypoints: Sequence[Keypoint], colour: Colour) -> None:
         least = self._overlay.least_keypoint_score

@@ -16,6 +16,17 @@ from hostcam.tensors.spec import TensorSpec, format_shape
 
 _WIDE = 110  # columns, from which a usual tensor's row has room for its range
 _RIGHT_ALIGNED = {"bytes", "scale", "zp", "MACs", "time", "share"}
+_TENSOR_HEADINGS = (
+    "tensor",
+    "name",
+    "printed",
+    "in memory",
+    "type",
+    "bytes",
+    "scale",
+    "zp",
+    "range",
+)
 _LAYER_HEADINGS = ("#", "layer", "activation", "output", "format", "MACs", "time", "share")
 
 
@@ -39,15 +50,19 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int = 2) 
 
 
 def tensor_table(specs: Sequence[TensorSpec], width: int) -> Table:
-    headings = ["tensor", "name", "printed", "in memory", "type", "bytes", "scale", "zp", "range"]
-    count, gap = (len(headings), 2) if width >= _WIDE else (-1, 1)
-    return table(headings[:count], (_tensor_row(spec)[:count] for spec in specs), gap)
+    if width >= _WIDE:
+        return _tensor_columns(specs, _TENSOR_HEADINGS, gap=2)
+    return _tensor_columns(specs, _TENSOR_HEADINGS[:-1], gap=1)
 
 
 def range_table(specs: Sequence[TensorSpec], width: int) -> Table | None:
     """What `tensor_table` has no room for in a narrow window."""
-    rows = [(row[0], row[1], row[-1]) for row in map(_tensor_row, specs)]
-    return None if width >= _WIDE else table(["tensor", "name", "range"], rows)
+    return None if width >= _WIDE else _tensor_columns(specs, ("tensor", "name", "range"), gap=2)
+
+
+def brief_tensor_table(specs: Sequence[TensorSpec]) -> Table:
+    """Only what it takes to read a tensor's bytes."""
+    return _tensor_columns(specs, ("tensor", "in memory", "type", "scale", "zp"), gap=1)
 
 
 def layer_table(layers: Sequence[Layer]) -> Table:
@@ -85,9 +100,14 @@ def _choices(tunable: Tunable) -> str:
     return "on or off" if tunable.kind == "bool" else span
 
 
-def _tensor_row(spec: TensorSpec) -> list[str]:
+def _tensor_columns(specs: Sequence[TensorSpec], headings: Sequence[str], gap: int) -> Table:
+    rows = map(_tensor_row, specs)
+    return table(headings, ([row[key] for key in headings] for row in rows), gap)
+
+
+def _tensor_row(spec: TensorSpec) -> dict[str, str]:
     ends = spec.real_range
-    return [
+    cells = [
         spec.key,
         spec.name,
         format_shape(spec.shape),
@@ -98,6 +118,7 @@ def _tensor_row(spec: TensorSpec) -> list[str]:
         parameter_text(spec.zero_point),
         "{:.4g} to {:.4g}".format(*ends) if ends else "-",
     ]
+    return dict(zip(_TENSOR_HEADINGS, cells, strict=True))
 
 
 def _layer_row(layer: Layer, total_us: int) -> dict[str, str]:

@@ -34,11 +34,11 @@ def dashboard(board, start):
 
 
 @pytest.fixture
-def clip(tmp_path):
+def clip():
     """Red above blue, 800x480."""
     image = np.zeros((480, 800, 3), np.uint8)
     image[:240], image[240:] = (0, 0, 255), (255, 0, 0)
-    return write_video(tmp_path / "clip.avi", [image] * 3, 10)
+    return write_video(Path("clip.avi"), [image] * 3, 10)
 
 
 def picture_cells(terminal):
@@ -133,6 +133,16 @@ def test_help_pause_and_scrollback(dashboard, board):
     terminal.expect("reset pin", "newer lines")
     terminal.type(END)
     terminal.expect("line 99")
+
+
+def test_findings_and_long_messages_can_be_read_to_their_end(dashboard):
+    terminal = dashboard()
+    terminal.type(ENTER + "word " * 14 + "last" + ENTER)
+    terminal.until(lambda: re.search(r"\d Sent: word.*\n +word.* last", terminal.text))
+    terminal.type(ESCAPE)
+    terminal.until(lambda: "send>" not in terminal.text)
+    terminal.type("!")
+    terminal.expect("any key closes this page", "None so far")
 
 
 def test_only_whole_lines_are_sent(dashboard, board):
