@@ -22,7 +22,7 @@ from hostcam.dashboard.tensor_view import tensor_view
 from hostcam.render.text import byte_size, clock_time
 from hostcam.session.session import Session
 
-_TEXT_PERIOD_S = 0.2  # nobody reads numbers faster
+_TEXT_PERIOD_S = 0.25  # nobody reads numbers faster
 _FRAME_PERIOD_S = 0.025  # a little quicker than 30 fps video, so that no frame of that is skipped
 # Each waking costs CPU, so packets gather for as long as the screen would not show them anyway.
 _PASS_PERIOD_S, _IDLE_S = 0.05, 0.4

@@ -83,24 +83,21 @@ class ConsolePanel:
         return rows[-self.page :]
 
     def _rows_from(self, snapshot: Snapshot, place: Place, count: int) -> list[Row]:
-        rows: list[Row] = []
-        for number in range(max(place.number, _oldest(snapshot)), snapshot.lines_seen):
-            rows += [row for row in self._line_rows(snapshot, number) if row.place >= place]
-            if len(rows) >= count:
-                break
-        return rows[:count]
+        first = max(place.number, _oldest(snapshot))
+        rows = self._line_rows(snapshot, first, first + count + 1)
+        return [row for row in rows if row.place >= place][:count]
 
     def _rows_before(self, snapshot: Snapshot, place: Place, count: int) -> list[Row]:
-        rows: list[Row] = []
-        newest = min(place.number, snapshot.lines_seen - 1)
-        for number in range(newest, _oldest(snapshot) - 1, -1):
-            rows[:0] = [row for row in self._line_rows(snapshot, number) if row.place < place]
-            if len(rows) >= count:
-                break
+        rows = self._line_rows(snapshot, place.number - count, place.number + 1)
+        rows = [row for row in rows if row.place < place]
         return rows[max(0, len(rows) - count) :]
 
-    def _line_rows(self, snapshot: Snapshot, number: int) -> list[Row]:
-        return _log_rows(snapshot.console[number - _oldest(snapshot)], number, self._width)
+    def _line_rows(self, snapshot: Snapshot, start: int, end: int) -> list[Row]:
+        """Of those among the lines of these numbers that are kept. Each has at least one row."""
+        oldest = _oldest(snapshot)
+        start = max(start, oldest)
+        logs = enumerate(snapshot.console[start - oldest : max(0, end - oldest)], start)
+        return [row for number, log in logs for row in _log_rows(log, number, self._width)]
 
 
 def _oldest(snapshot: Snapshot) -> int:

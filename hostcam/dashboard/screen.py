@@ -107,9 +107,10 @@ class Screen:
             sys.stdout.buffer.flush()
 
     def _encode(self, segments: Line, width: int) -> bytes:
-        if not fits(segments, width):
-            segments = Segment.adjust_line_length(segments, width - 1) + line(CUT_MARK)
-        segments = Segment.adjust_line_length(segments, width)
+        spare = width - cell_len("".join([segment.text for segment in segments]))
+        if spare < 0:
+            mark = [] if fits(segments, width) else line(CUT_MARK)
+            segments = Segment.adjust_line_length(segments, width - len(mark)) + mark
         if self._console.no_color:
             segments = list(Segment.remove_color(segments))
         system = COLOR_SYSTEMS.get(self._console.color_system or "")
@@ -117,7 +118,7 @@ class Screen:
             style.render(text, color_system=system) if style else text
             for text, style, _ in segments
         )
-        return "".join(pieces).encode(errors="replace")
+        return "".join(pieces).encode(errors="replace") + b" " * spare
 
 
 def move(row: int, column: int) -> bytes:

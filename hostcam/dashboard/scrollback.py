@@ -7,6 +7,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import overload
 
+from hostcam.dashboard.screen import CUT_MARK
 from hostcam.events import Log
 from hostcam.protocol.console.block import Kind
 from hostcam.protocol.console.plain_lines import Lines
@@ -81,4 +82,6 @@ def _logs(part: Log | Lines, start: int, end: int) -> list[Log]:
 
 
 def _shortened(log: Log) -> Log:
-    return replace(log, text=log.text[:_LINE_BYTES]) if len(log.text) > _LINE_BYTES else log
+    if len(log.text) <= _LINE_BYTES:
+        return log
+    return replace(log, text=log.text[:_LINE_BYTES] + CUT_MARK)

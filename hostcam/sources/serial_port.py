@@ -33,6 +33,7 @@ _WAIT_S = 0.2  # how soon a stop is noticed on a silent port
 _BLOCK_BYTES = 1 << 18  # bounds a packet in a flood
 _READ_BYTES = 1 << 16
 _TRICKLE_BYTES = 4000  # a terminal driver holds 4,096
+_STREAM_BYTES = 200  # in one gathering: a UART at 115200 baud that hardly pauses
 _RELIST_S = 0.5  # also without a change in /dev, in case one was missed
 
 
@@ -55,6 +56,7 @@ class SerialPort(Device):
         self._follower: Follower | None = None
         self._interface = ""
         self._last_size = 0
+        self._is_streaming = False
         self._ports: list[Port] = []
         self._listed_for: object = None
 
@@ -80,13 +82,14 @@ class SerialPort(Device):
             self._follower.find([other.usb for other in self._ports if other.usb])
 
     def read(self, clock: Clock) -> Iterator[Packet]:
-        data = bytearray(self._read_some(_WAIT_S))
-        if not data:
+        # In a steady stream the next byte is about to come, so waking for it would be wasted.
+        data = bytearray() if self._is_streaming else bytearray(self._read_some(_WAIT_S))
+        if not (data or self._is_streaming):
             self._last_size = 0
             return
-        t = clock.now()
+        t, first_size = clock.now(), len(data)
         try:
-            if max(len(data), self._last_size) < _TRICKLE_BYTES:
+            if max(first_size, self._last_size) < _TRICKLE_BYTES:
                 time.sleep(GATHER_S)  # the system holds this much, and each waking is costly
             while len(data) < _BLOCK_BYTES:
                 left = t + GATHER_S - clock.now()
@@ -94,11 +97,12 @@ class SerialPort(Device):
                 if left <= 0 or not more:
                     break
             self._last_size = len(data)
+            self._is_streaming = len(data) - first_size >= _STREAM_BYTES
         finally:
             # Also when the port has just gone: its last bytes are the ones that say why.
-            block = bytes(data)
-            self._guard.check(block)
-            yield Console(t, block)
+            if block := bytes(data):
+                self._guard.check(block)
+                yield Console(t, block)
 
     def send(self, data: bytes) -> None:
         if not self.is_open:

@@ -21,7 +21,6 @@ MEASURED = (
     "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
     "u = r.getrusage(r.RUSAGE_CHILDREN); print(u.ru_utime + u.ru_stime, u.ru_maxrss / 1000)"
 )
-TEXT = b"[RATE] cap=60fps enc=59fps tx=59fps\r\nwaiting for the sensor: attempt 3 of 10\r\n"
 
 
 def record(path: str, pictures: list[bytes], seconds: int) -> None:
@@ -35,12 +34,19 @@ def record(path: str, pictures: list[bytes], seconds: int) -> None:
     recordings.write(path, packets)
 
 
+def record_lines(path: str, count: int) -> None:
+    lines = [HEADER, *(f"{inputs.value_line()}\r\n".encode() for _ in range(count))]
+    recordings.write(path, [Console(n / 50, line) for n, line in enumerate(lines)], per_chunk=9)
+
+
 def cases(times: int) -> Iterator[tuple[str, list[str]]]:
     """Writes each input, then gives the commands that read it."""
+    size, in_turn = 2_000_000 * times, (inputs.text_line, inputs.value_line)
     logs = {
-        "2 MB of value lines": HEADER + inputs.value_lines(4, 2_000_000) * times,
-        "2 MB of text": HEADER + TEXT * (2_000_000 // len(TEXT)) * times,
-        "0.2 MB of text and values in turn": HEADER + b"pass done\r\n1 2 3 4 \r\n" * 10_000 * times,
+        "2 MB of value lines": HEADER + inputs.value_lines(4, size),
+        "2 MB of text": HEADER + inputs.in_turn(size, inputs.text_line),
+        "2 MB of text and values in turn": HEADER + inputs.in_turn(size, *in_turn),
+        "2 MB of plotter lines": inputs.in_turn(size, inputs.plotter_line),
         "50 passes": inputs.pass_lines(50 * times),
     }
     for name, data in logs.items():
@@ -49,6 +55,19 @@ def cases(times: int) -> Iterator[tuple[str, list[str]]]:
             yield f"`{form}`, {name}", [HOSTCAM, *form.split(), "in.log"]
         yield f"Python API, {name}", [sys.executable, "-c", API, "in.log"]
     yield "`decode --save`, 50 passes", [HOSTCAM, "decode", "in.log", "--save", "o.npz", "--force"]
+
+    Path("in.log").write_bytes(inputs.segmentation_passes(times))
+    for form in ("decode", "monitor --json"):
+        yield f"`{form}`, a pass of 513x513x21 floats", [HOSTCAM, *form.split(), "in.log"]
+    yield "Python API, a pass of 513x513x21 floats", [sys.executable, "-c", API, "in.log"]
+
+    record_lines("in.mcap", 3000 * times)
+    for form in ("info in.mcap", "export in.mcap o.csv --force", "export in.mcap o.npz --force"):
+        yield (
+            f"`{form.replace(' in.mcap', '').removesuffix(' --force')}`, 60 s at 50 lines/s",
+            [HOSTCAM, *form.split()],
+        )
+    yield "Python API, 60 s at 50 lines/s", [sys.executable, "-c", API, "in.mcap"]
 
     record("in.mcap", inputs.clip(30), 6 * times)
     for name in ("o.txt", "o.jsonl", "o.csv", "o.npz", "o.mkv", "o/", "o/ --annotate"):

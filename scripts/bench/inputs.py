@@ -78,6 +78,14 @@ def pass_lines(count: int) -> bytes:
     return b"".join(lines + [one for n in range(count) for one in hc_pass(n, out0=heads[n % 7])])
 
 
+def segmentation_passes(count: int) -> bytes:
+    """DeepLab's output: the logits of 21 classes, each smooth over the picture."""
+    coarse = RANDOM.normal(0, 4, (9, 9, 21)).astype(np.float32)
+    logits = np.stack([cv2.resize(plane, (513, 513)) for plane in coarse.T], axis=-1)[None]
+    lines = [line for n in range(count) for line in hc_pass(n, out0=np.roll(logits, n, axis=1))]
+    return b"".join([hc_description("out[0]", logits), *lines])
+
+
 def clip(count: int, width: int = 800, height: int = 480, pan: int = 3) -> list[bytes]:
     """JPEGs as the board makes them: a pan over detail at every scale, with sensor noise."""
     size = width + pan * count, height

@@ -33,17 +33,17 @@ TWO_BOOTS = sorted(
 )
 
 
-def write(path, packets, noted=True):
-    """One chunk for each packet."""
+def write(path, packets, noted=True, per_chunk=1):
     with open(path, "wb") as file:
         writer, pipeline, checkpoints = (
             PacketWriter(file, START_NS),
             new_pipeline(),
             CheckpointTimer(),
         )
-        for packet in packets:
+        for number, packet in enumerate(packets, 1):
             writer.write(packet)
-            writer.flush()
+            if number % per_chunk == 0:
+                writer.flush()
             pipeline.feed([packet])
             if noted and (note := checkpoints.after(packet.t, pipeline.tensors)):
                 writer.note(note)
