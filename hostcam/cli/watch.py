@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from hostcam.session.session import Session
 
 _QUIET_LINGER_S = 0.25  # with nothing to show, packets can wait, which saves waking up
-# What has been parsed is printed, even after a signal. This much console makes about 100 kB of
-# JSON, so that a slow reader soon has the summary.
-_PRINTED_BATCH_BYTES = 1 << 14
+# What has been parsed is printed, even after a signal. So that a slow reader soon has the summary,
+# a batch of console starts small, and grows only while it makes little text, as passes do.
+_LEAST_BATCH_BYTES, _MOST_BATCH_BYTES = 1 << 14, 1 << 18
+_LITTLE_TEXT_BYTES = 1 << 15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,18 +95,22 @@ def _print_lines(session: "Session", display: Display) -> None:
 
     lines = jsonl.lines if display.as_json else plain.lines
     quiet, has_reader = display.quiet, True
+    batch_bytes = _LEAST_BATCH_BYTES
     while not session.finished:
         if quiet:
             events = session.poll(linger=_QUIET_LINGER_S)
         else:
-            events = session.poll(most_bytes=_PRINTED_BATCH_BYTES)
+            events = session.poll(most_bytes=batch_bytes)
         for event in events:
             if isinstance(event, Notice) and (quiet or event.level == "error"):
                 tell(event.text)
             elif isinstance(event, Finding) and quiet:
                 tell(f"{event.code}: {event.text}")
         shown = [event for event in events if not quiet or isinstance(event, Summary)]
-        sys.stdout.write("".join(map(lines, shown)))
+        text = "".join(map(lines, shown))
+        sys.stdout.write(text)
+        may_grow = len(text) < _LITTLE_TEXT_BYTES and session.is_behind
+        batch_bytes = min(batch_bytes * 2, _MOST_BATCH_BYTES) if may_grow else _LEAST_BATCH_BYTES
         if has_reader and streams.output.error and not session.finished:
             has_reader, quiet = False, True
             if session.recorder:

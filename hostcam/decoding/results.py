@@ -1,7 +1,7 @@
 """The one place where a session's passes become results."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,11 +37,9 @@ class Decoding:
             case events.Link(source="console", state="up"):
                 self._model_of.cache_clear()
                 self._turn_to(())
-        if not isinstance(event, events.Described | events.Pass):
-            return event
-        choice = self.model.choice
-        family = events.FamilyChoice(choice.families, choice.note, choice.is_usable)
-        return replace(event, family=family)
+        if isinstance(event, events.Described):
+            return events.Described(event.t, event.spec, event.tensors, self._family())
+        return replace(event, family=self._family()) if isinstance(event, events.Pass) else event
 
     def results(self, whole: events.Pass) -> Iterator[events.Event]:
         """Of the pass that `with_family` has just given."""
@@ -54,9 +52,13 @@ class Decoding:
         else:
             yield events.Statistics(whole.t, whole.number, tuple(map(statistics, whole.outputs)))
 
-    def _turn_to(self, specs: Iterable[TensorSpec]) -> None:
-        wanted = (spec for spec in specs if spec.io == "out" or spec.index == 0)
-        ordered = tuple(sorted(wanted, key=lambda spec: spec.io == "in"))
+    def _family(self) -> events.FamilyChoice:
+        choice = self.model.choice
+        return events.FamilyChoice(choice.families, choice.note, choice.is_usable)
+
+    def _turn_to(self, specs: Sequence[TensorSpec]) -> None:
+        outputs = [spec for spec in specs if spec.io == "out"]
+        ordered = (*outputs, *[spec for spec in specs if spec.io == "in" and spec.index == 0])
         if ordered != self.model.specs:
             self.model = self._model_of(ordered)
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from hostcam.errors import HostcamError
 from hostcam.events import Event, Pass, Values
+from hostcam.export.rows import Rows, without_text
 from hostcam.export.spool import Spool
+from hostcam.protocol.console.plain_lines import Lines
 from hostcam.tensors.pictures import View
 from hostcam.tensors.spec import Array, Tensor, TensorSpec
 
@@ -53,9 +55,9 @@ class _Archive:
             self.stacks[name] = _Stack(self._folder)
         self.stacks[name].append(block)
 
-    def add_values(self, block: Values) -> None:
+    def add_values(self, times: list[float], block: Values) -> None:
         values = block.values
-        self.add("values_t", np.full(len(block.raw), block.t))
+        self.add("values_t", np.array(times, float))
         self.add("values_raw", block.raw)
         self.add("values", np.full(block.raw.shape, np.nan) if values is None else values)
 
@@ -93,11 +95,11 @@ class _Archive:
                 yield f"{prefix}axis{index}", np.array(axis)
 
 
-def write_npz(events: Iterable[Event], path: Path) -> None:
+def write_npz(events: Iterable[Event | Lines], path: Path) -> None:
     archive = _Archive(path.parent)
-    for event in events:
-        if isinstance(event, Values):
-            archive.add_values(event)
+    for event in without_text(events):
+        if isinstance(event, Rows):
+            archive.add_values(*event)
         elif isinstance(event, Pass) and not event.npu_error:
             archive.add_pass(event)
     if not archive.stacks:

@@ -17,7 +17,7 @@ FORMATS: dict[str, Callable[[Session, Path], None]] = {
     ".txt": write_console,
     ".jsonl": write_events,
     ".csv": write_csv,
-    ".npz": write_npz,
+    ".npz": lambda session, path: write_npz(session.in_bulk(), path),
     **PICTURE_FORMATS,
 }
 

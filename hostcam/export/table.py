@@ -8,20 +8,22 @@ from pathlib import Path
 
 from hostcam import limits
 from hostcam.errors import HostcamError, LimitError
-from hostcam.events import Event, Series, Values
+from hostcam.events import Series
+from hostcam.export.rows import Rows, without_text
 from hostcam.export.spool import Spool
 from hostcam.render.numbers import format_rows
+from hostcam.session.session import Session
 
 # Also after a semicolon, where some spreadsheets start a new cell.
 _FORMULA = re.compile(r'(^|;)([ "]*[=+\-@])')
 
 
-def write_csv(events: Iterable[Event], path: Path) -> None:
-    spool = Spool[Values | Series](path.parent)
+def write_csv(session: Session, path: Path) -> None:
+    spool = Spool[Rows | Series](path.parent)
     width, names = 0, dict[str, None]()
-    for event in events:
-        if isinstance(event, Values):
-            width = max(width, event.raw.shape[1])
+    for event in without_text(session.in_bulk()):
+        if isinstance(event, Rows):
+            width = max(width, event.run.raw.shape[1])
             spool.append(event)
         elif isinstance(event, Series):
             names |= dict.fromkeys(event.series)
@@ -38,20 +40,21 @@ def write_csv(events: Iterable[Event], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(_cells(["t", *value_columns, *headings]) + "\r\n")
         for event in spool:
-            if isinstance(event, Values):
+            if isinstance(event, Rows):
                 file.writelines(_value_rows(event, width, "," * len(names) + "\r\n"))
             else:
                 points = (str(event.series.get(name, "")) for name in names)
                 file.write(f"{event.t:.6f},{',' * len(value_columns)}{','.join(points)}\r\n")
 
 
-def _value_rows(block: Values, width: int, ending: str) -> Iterable[str]:
+def _value_rows(rows: Rows, width: int, ending: str) -> Iterable[str]:
+    block = rows.run
     (count, own_width), values = block.raw.shape, block.values
-    start = f"{block.t:.6f},{_cells([block.spec.name]) if block.spec else ''},"
+    name = _cells([block.spec.name]) if block.spec else ""
     padding = "," * (width - own_width)
     reals = ["," * (own_width - 1)] * count if values is None else format_rows(values, ",")
-    for raw, real in zip(format_rows(block.raw, ","), reals, strict=True):
-        yield f"{start}{raw}{padding},{real}{padding}{ending}"
+    for t, raw, real in zip(rows.times, format_rows(block.raw, ","), reals, strict=True):
+        yield f"{t:.6f},{name},{raw}{padding},{real}{padding}{ending}"
 
 
 def _cells(texts: list[str]) -> str:

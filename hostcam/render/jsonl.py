@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+from functools import lru_cache
 from typing import Any
 
 from hostcam import events
@@ -10,7 +11,7 @@ from hostcam.predictions import Detection, Keypoint, Prediction, Score
 from hostcam.protocol.console.plain_lines import Lines
 from hostcam.render.numbers import format_rows
 from hostcam.tensors import spec_json
-from hostcam.tensors.spec import Array, finite_range
+from hostcam.tensors.spec import Array, TensorSpec, finite_range
 
 # ASCII only, so that no control character of a device's reaches a terminal.
 dumps = json.JSONEncoder(allow_nan=False).encode
@@ -26,7 +27,14 @@ def lines(event: events.Event | Lines) -> str:
         return _log_line(_stamp(event.t), event.text, event.level, event.source)
     if isinstance(event, events.Series):
         return _series_line(_stamp(event.t), event.series)
+    if isinstance(event, events.Described):
+        return f'{{"type": "tensor", {_stamp(event.t)}, {_spec_fields(event.spec)}}}\n'
     return dumps(to_json(event)) + "\n"
+
+
+@lru_cache(64)  # a board may take turns between models
+def _spec_fields(spec: TensorSpec) -> str:
+    return dumps(spec_json.to_json(spec))[1:-1]
 
 
 def _stamp(t: float) -> str:
@@ -56,8 +64,6 @@ def json_rows(rows: Array) -> list[str]:
 
 def to_json(event: events.Event) -> dict[str, Any]:
     match event:
-        case events.Described(t, spec):
-            return {"type": "tensor", "t": t, **spec_json.to_json(spec)}
         case events.Frame(t, jpeg, width, height, prediction, inference_ms):
             fields = {"type": "frame", "t": t, "width": width, "height": height, "bytes": len(jpeg)}
             fields |= {} if inference_ms is None else {"inference_ms": inference_ms}

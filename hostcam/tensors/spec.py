@@ -94,8 +94,14 @@ class TensorSpec:
         if self.is_float:
             return self
         usable = usable_scale(scale)
-        scaled = replace(self, scale=scale if usable else None, zero_point=zero_point, axis=axis)
-        return replace(scaled, scale_unusable=not usable, q_format=False)
+        return replace(
+            self,
+            scale=scale if usable else None,
+            zero_point=zero_point,
+            axis=axis,
+            scale_unusable=not usable,
+            q_format=False,
+        )
 
     def reshaped(self, shape: Shape) -> Self:
         nbytes = math.prod(shape) * self.storage.itemsize

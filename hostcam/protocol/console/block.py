@@ -1,6 +1,7 @@
 """Whole lines, and what each looks like, found without any Python work for most of them."""
 
 import re
+import string
 from collections.abc import Sequence
 from enum import IntEnum
 from itertools import accumulate
@@ -37,6 +38,7 @@ def _table(characters: bytes) -> Array:
 
 _IN_VALUES = _table(_DIGITS + b"- ")
 _STARTS_BARE = _table(_DIGITS + _SPACES + b"-")
+_STARTS_NUMBERS = _STARTS_BARE | _table(string.ascii_letters.encode() + b"_")
 _ENDS_NUMBERS = _table(_DIGITS + _SPACES + b"-,nf")  # the letters end nan, inf and ovf
 
 
@@ -70,7 +72,9 @@ class Block:
         if are_whole and (_IN_VALUES[first] & _IN_VALUES[last]).any():
             self.values = find_value_lines(self._text, self._starts)
             self.kinds[self.values.widths > 0] = Kind.VALUES
-        may_be_numbers = (self.kinds == Kind.TEXT.value) & _ENDS_NUMBERS[last]
+        may_be_numbers = (
+            (self.kinds == Kind.TEXT.value) & _STARTS_NUMBERS[first] & _ENDS_NUMBERS[last]
+        )
         if may_be_numbers.any():
             may_be_numbers &= _STARTS_BARE[first] | self._may_have_series_after_a_colon()
             self._sort_by_form(may_be_numbers)

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from hostcam import limits
+from hostcam.errors import LimitError
 from hostcam.events import Event, Log, Series, Skipped, Values
 from hostcam.packets import Console
 from hostcam.protocol.console import passes
@@ -22,7 +23,7 @@ from hostcam.protocol.console.dialects.base import Meaning
 from hostcam.protocol.console.dialects.inspection import CUT_AT_SCALE
 from hostcam.protocol.console.lines import PREVIEW_BYTES, LineSplitter, decoded
 from hostcam.protocol.console.plain_lines import Lines, each_event
-from hostcam.protocol.console.printouts import DIALECTS, Printouts, within_limits
+from hostcam.protocol.console.printouts import DIALECTS, Printouts
 from hostcam.protocol.console.samples import SKETCH_WIDTH, SampleFilter
 from hostcam.protocol.console.series import SeriesFilter
 from hostcam.protocol.neuro_n6 import firmware
@@ -35,6 +36,7 @@ LOSS_MARK = "<hostcam: part of the console is lost here>"
 _DIALECT_CUES = [cue for dialect in DIALECTS for cue in dialect.cues]
 _CUES = Cues([LOSS_MARK, passes.PREFIX, *firmware.CUES, *_DIALECT_CUES])
 _BLOCK_BYTES = 1 << 17  # NumPy's calls then cost little, and its arrays stay in the cache
+_LONG_LINE_BYTES = 1000  # reading such a line, as of a pass, costs less than searching it for cues
 # Ends that show a line to be whole without its newline: a bracket, or all of a number's decimals.
 _WHOLE_END = re.compile(r"(?:[)\]]|zp=-?\d+,? scale=\d+\.\d{6}|:\s*\d+\.\d{5,6})$")
 
@@ -131,20 +133,23 @@ class ConsoleParser:
                 continue
             meaning, is_taken = self._meaning(t, line, block.kind_bytes[index])
             if meaning or is_taken:
-                yield from self._plain(block, given, index)
-                yield from self._events(t, meaning)
+                if given < index:
+                    yield from self._plain(block, given, index)
+                if meaning:
+                    yield from self._events(t, meaning)
                 given = index + 1 if is_taken else index
         yield from self._plain(block, given, len(block))
 
     def _lines_to_read(self, block: Block) -> Iterator[int]:
         """Each is read before the next is chosen."""
+        has_long_lines = block.size > _LONG_LINE_BYTES * len(block)
         index = 0
-        for cued in (*block.holding(_CUES), len(block)):
+        for cued in (*(range(len(block)) if has_long_lines else block.holding(_CUES)), len(block)):
             while index < cued and (self._levels.in_dump or self._printouts.is_listening()):
                 if block.kind_bytes[index] != Kind.BLANK:
                     yield index
                 index += 1
-            if cued < len(block):
+            if cued < len(block) and block.kind_bytes[cued] != Kind.BLANK:
                 yield cued
             index = cued + 1
 
@@ -182,7 +187,10 @@ class ConsoleParser:
                 yield Lines(block, end - count, end, spec)
 
     def _pass_line(self, t: float, line: str, count_damage: bool = True) -> Iterator[Event]:
-        meaning = within_limits(t, self._passes.read, line)
+        try:
+            meaning = self._passes.read(t, line)
+        except LimitError as error:
+            meaning = [Skipped(t, error.cause)]
         if meaning is None and count_damage:
             self.damaged_lines += 1
         elif meaning:

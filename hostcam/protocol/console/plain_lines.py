@@ -14,6 +14,7 @@ from hostcam.protocol.console.value_lines import stretches
 from hostcam.tensors.spec import Array, TensorSpec
 
 _Item = TypeVar("_Item")
+_FEW_LINES = 8
 _NO_LINES = np.empty(0, np.intp)
 
 
@@ -82,6 +83,8 @@ class Lines:
         return [self.event_at(index) for index in sorted(firsts) if index >= 0]
 
     def events(self) -> list[Event]:
+        if self._is_a_little_text():
+            return [self.event_at(index) for index in range(self.first, self.last)]
         text, series = self.of_kind(Kind.TEXT), self.of_kind(Kind.SERIES)
         parts: list[tuple[Array, Sequence[Event]]] = [
             (text, [Log(t, line) for t, line in self.texts(text)]),
@@ -103,6 +106,11 @@ class Lines:
         value_lines: Callable[[list[str], Values], list[str]],
     ) -> list[str]:
         """Each line as its function writes it, after the time as `stamp` writes that."""
+        if self._is_a_little_text():
+            block, indexes = self.block, range(self.first, self.last)
+            return [
+                log_line(stamp(block.times.item(index)), block.line(index)) for index in indexes
+            ]
         stamps = {t: stamp(t) for t in set(self.block.times[self.first : self.last].tolist())}
         text, series = self.of_kind(Kind.TEXT), self.of_kind(Kind.SERIES)
         parts = [
@@ -112,6 +120,10 @@ class Lines:
         for lines, values in self.values(self.of_kind(Kind.VALUES)):
             parts.append((lines, value_lines([stamps[t] for t in self.times(lines)], values)))
         return _in_order(parts)
+
+    def _is_a_little_text(self) -> bool:
+        """As between the lines of a printout. NumPy's calls would cost more than they save."""
+        return self.last - self.first == self.count(Kind.TEXT) <= _FEW_LINES
 
 
 def _in_order(parts: Iterable[tuple[Array, Sequence[_Item]]]) -> list[_Item]:

@@ -1,7 +1,5 @@
 """Shows lines to the dialects, and tells one that has spoken when its printout is over."""
 
-from collections.abc import Callable
-
 from hostcam.errors import LimitError
 from hostcam.events import Skipped
 from hostcam.protocol.console.dialects.base import Dialect, Meaning
@@ -32,11 +30,17 @@ class Printouts:
         """What the line means or brings to an end, and whether a dialect has taken it."""
         tag, message = split_tag(line)
         for dialect in self._dialects:
-            meaning = within_limits(t, dialect.read, message)
+            try:
+                meaning = dialect.read(t, message)
+            except LimitError as error:
+                meaning = [Skipped(t, error.cause)]
             if meaning is not None:
-                ended = () if dialect is self._speaker else self.interrupt(t)
+                if self._speaker and dialect is not self._speaker:
+                    meaning = [*self.interrupt(t), *meaning]
                 self._speaker, self._speaker_tag = dialect if dialect.is_listening() else None, tag
-                return [*ended, *meaning], True
+                return meaning, True
+        if self._speaker is None:
+            return (), False
         # If another task printed the line, the speaker may not have finished.
         from_firmware = is_neuro_n6 and firmware.LINE_START.match(line.encode())
         is_aside = from_firmware or tag not in (None, self._speaker_tag)
@@ -48,12 +52,3 @@ class Printouts:
             return speaker.interrupt(t) if speaker else ()
         except LimitError as error:
             return [Skipped(t, error.cause)]
-
-
-def within_limits(
-    t: float, read: Callable[[float, str], Meaning | None], line: str
-) -> Meaning | None:
-    try:
-        return read(t, line)
-    except LimitError as error:
-        return [Skipped(t, error.cause)]

@@ -9,11 +9,19 @@ The first generation parts its fields with spaces, and prints numbers for names.
 
 import math
 import re
+from functools import lru_cache
 
 from hostcam.events import Result
 from hostcam.predictions import Detection, Prediction, Score, best_first
 from hostcam.protocol.console.dialects.base import MOST_ROWS, Dialect, Meaning, unknown_type
-from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, DIMS, INTEGER, shape_of
+from hostcam.protocol.console.dialects.patterns import (
+    COUNT,
+    DECIMAL,
+    DIMS,
+    INTEGER,
+    REMEMBERED,
+    shape_of,
+)
 from hostcam.tensors.spec import STORAGE, Io, Shape, TensorSpec
 
 _ATTRIBUTES = re.compile(
@@ -24,6 +32,7 @@ _ATTRIBUTES = re.compile(
     rf"qnt_type=(?P<quantisation>\w{{1,16}}),? (?:fl=(?P<fl>-?\d{{1,3}}),? )?"
     rf"zp=(?P<zp>{INTEGER}),? scale=(?P<scale>{DECIMAL})$"
 )
+_attributes = lru_cache(REMEMBERED)(_ATTRIBUTES.search)
 _HEADING = re.compile(r"\b(in|out)put tensors(?: \(\w+\))?:$")
 _COUNTS = "model input num:"
 _BOX = re.compile(rf" *+(.{{1,80}}) @ \(({INTEGER}(?: {INTEGER}){{3}})\) ({DECIMAL})$")
@@ -56,7 +65,7 @@ class Rknn(Dialect):
             elif _COUNTS in line:
                 self._begin("in")
         if "=" in line:
-            if "n_elems=" in line and (found := _ATTRIBUTES.search(line)):
+            if "n_elems=" in line and (found := _attributes(line)):
                 return [*self.interrupt(t), *self._tensor(t, found)]
             if "] score=" in line and (found := _CLASS.match(line)):
                 return self._score(t, Score(int(found[1]), found[3], float(found[2])))
@@ -96,18 +105,23 @@ class Rknn(Dialect):
         dtype = _TYPES.get(found["type"], found["type"].lower())
         if dtype not in STORAGE:
             return [unknown_type(t, f"{self._io}[{index}]", found["type"])]
-        shape, memory = _shapes(found)
-        layout = _LAYOUTS.get(found["layout"], found["layout"])
-        name, nbytes = found["name"], int(found["bytes"])
-        spec = TensorSpec(self._io, index, name, shape, memory, dtype, nbytes, layout=layout)
-        match found["quantisation"]:
-            case "NONE" | "0":
-                return [spec]
-            case "AFFINE" | "2":
-                return [spec.with_scale(float(found["scale"]), int(found["zp"]))]
-            case "DFP" | "1" if found["fl"]:
-                return [spec.with_fraction_bits(int(found["fl"]))]
-        return [spec.with_scale(None, None)]
+        return [_spec(self._io, dtype, found)]
+
+
+@lru_cache(REMEMBERED)
+def _spec(io: Io, dtype: str, found: re.Match[str]) -> TensorSpec:
+    shape, memory = _shapes(found)
+    layout = _LAYOUTS.get(found["layout"], found["layout"])
+    index, name, nbytes = int(found["index"]), found["name"], int(found["bytes"])
+    spec = TensorSpec(io, index, name, shape, memory, dtype, nbytes, layout=layout)
+    match found["quantisation"]:
+        case "NONE" | "0":
+            return spec
+        case "AFFINE" | "2":
+            return spec.with_scale(float(found["scale"]), int(found["zp"]))
+        case "DFP" | "1" if found["fl"]:
+            return spec.with_fraction_bits(int(found["fl"]))
+    return spec.with_scale(None, None)
 
 
 def _shapes(found: re.Match[str]) -> tuple[Shape, Shape]:

@@ -9,11 +9,19 @@ All three give the shape in memory order.
 """
 
 import re
+from functools import lru_cache
 
 from hostcam.events import Log, Result
 from hostcam.predictions import Prediction
 from hostcam.protocol.console.dialects.base import Dialect, Meaning, unknown_type
-from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, DIMS, INTEGER, shape_of
+from hostcam.protocol.console.dialects.patterns import (
+    COUNT,
+    DECIMAL,
+    DIMS,
+    INTEGER,
+    REMEMBERED,
+    shape_of,
+)
 from hostcam.tensors.spec import STORAGE, Io, TensorSpec
 
 _START = rf"\s*+(?P<io>[IOio])\[(?P<index>{COUNT})\] ++"
@@ -77,25 +85,36 @@ class StCube(Dialect):
         return [self._awaiting_scale] if self._awaiting_scale else ()
 
     def _buffer(self, t: float, line: str) -> Meaning | None:
-        found = next(filter(None, (layout.match(line) for layout in _LAYOUTS)), None)
+        found = _layout(line)
         if not found and not (self._awaiting_scale and _OTHER_BUFFER.match(line)):
             return None
         earlier, self._awaiting_scale = self.interrupt(t), None
-        meaning = self._tensor(t, found.groupdict()) if found else [Log(t, line)]
-        return [*earlier, *meaning]
+        return [*earlier, *(self._tensor(t, found) if found else [Log(t, line)])]
 
-    def _tensor(self, t: float, fields: dict[str, str]) -> Meaning:
-        io: Io = "in" if fields["io"] in "Ii" else "out"
-        index, shape, kind = int(fields["index"]), shape_of(fields["shape"]), fields["type"]
+    def _tensor(self, t: float, found: re.Match[str]) -> Meaning:
+        io: Io = "in" if found["io"] in "Ii" else "out"
+        kind = found["type"]
         dtype = _KINDS[kind[0]] + kind[1:] if kind[0] in _KINDS else kind.replace("bool8", "bool")
         if dtype not in STORAGE:
-            return [unknown_type(t, f"{io}[{index}]", kind)]
-        name, nbytes = fields.get("name") or "", int(fields["bytes"])
-        spec = _quantised(TensorSpec(io, index, name, shape, shape, dtype, nbytes), fields)
-        if "format" in fields and not spec.is_float:
+            return [unknown_type(t, f"{io}[{int(found['index'])}]", kind)]
+        spec = _spec(io, dtype, found)
+        if "format" in found.re.groupindex and not spec.is_float:
             self._awaiting_scale = spec  # i8(7.0) is the whole story only if no scale follows
             return ()
         return [spec]
+
+
+@lru_cache(REMEMBERED)
+def _layout(line: str) -> re.Match[str] | None:
+    return next(filter(None, (layout.match(line) for layout in _LAYOUTS)), None)
+
+
+@lru_cache(REMEMBERED)
+def _spec(io: Io, dtype: str, found: re.Match[str]) -> TensorSpec:
+    fields = found.groupdict()
+    index, name, nbytes = int(fields["index"]), fields.get("name") or "", int(fields["bytes"])
+    shape = shape_of(fields["shape"])
+    return _quantised(TensorSpec(io, index, name, shape, shape, dtype, nbytes), fields)
 
 
 def _quantised(spec: TensorSpec, fields: dict[str, str]) -> TensorSpec:

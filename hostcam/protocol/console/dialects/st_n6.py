@@ -47,7 +47,7 @@ class StN6(Dialect):
     def read(self, t: float, line: str) -> Meaning | None:
         if " : " not in line:
             return None
-        key, _, value = (part.strip() for part in line.partition(":"))
+        key, _, value = map(str.strip, line.partition(":"))
         if key in ("n_inputs", "n_outputs"):
             self._io, self._index = "in" if key == "n_inputs" else "out", 0
         elif key == "name":
