@@ -34,6 +34,10 @@ class _Work(Protocol):
 @contextlib.contextmanager
 def opened(name: str | None, options: Options, wanted: Kind) -> Iterator["Session"]:
     with open_session(name, options, wanted, _ask_key if os.isatty(0) else None) as session:
+        from hostcam.render.plain import options_text  # NumPy has loaded by now
+
+        if kept := options_text(session.settings.from_recording):
+            tell(f"Decoding as when it was recorded, with {kept}.")
         try:
             yield session
         finally:

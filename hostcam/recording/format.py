@@ -12,6 +12,7 @@ CHUNK_MARK = b"\x04\0\0\0zstd"  # in the head of every chunk, so it shows a file
 # Metadata records.
 SESSION = "hostcam"
 TENSORS = "hostcam.tensors"
+OPTIONS = "hostcam.options"
 BEFORE_THE_SESSION = -1.0  # the time on a note of what was known when the recording began
 
 # Topics, and then their order, which gives the channel ids.
@@ -39,6 +40,6 @@ def from_ns(ns: int, start_ns: int) -> float:
     return round((ns - start_ns) / 1e9, 6)
 
 
-def checkpoint_crc(time_ns: str, tensors: str) -> str:
+def crc(text: str) -> str:
     """MCAP gives a metadata record no checksum of its own."""
-    return str(zlib.crc32(f"{time_ns}{tensors}".encode()))
+    return str(zlib.crc32(text.encode()))

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
@@ -35,6 +35,7 @@ class Recording:
                 self._note("is cut off, and is read up to the cut. `hostcam repair` closes it")
             metadata = {offset: _metadata(file, offset) for offset in contents.metadata}
             self.version, self.start_ns = self._read_start(file, contents, metadata)
+        self.options = self._read_options(metadata.values())  # JSON, or empty
         self._places = _with_gaps(contents, self.start_ns)
         # Times step back where a saved log was recorded beside video. A search needs them sorted.
         self._reached = list(accumulate((place.end_ns for place in self._places), max))
@@ -55,6 +56,9 @@ class Recording:
     @property
     def damage(self) -> list[str]:
         return self.flaws[1:] if self.cut_off else self.flaws
+
+    def note_damaged_options(self) -> None:
+        self._note("has damage in the options that it kept, such as --labels, so none is used")
 
     def packets(self, since: float | None = None, until: float | None = None) -> Iterator[Packet]:
         """The packets of a range, after a run-up that fills the picture and the current pass."""
@@ -148,11 +152,20 @@ class Recording:
             raise ValueError("its start time is impossible")
         return version, start_ns
 
+    def _read_options(self, records: Iterable[Metadata | None]) -> str:
+        for record in records:
+            if record and (record.name == format.OPTIONS or "json_crc" in record.metadata):
+                text = record.metadata.get("json", "")
+                if format.crc(text) == record.metadata.get("json_crc"):
+                    return str(text)
+                self.note_damaged_options()
+        return ""
+
     def _checkpoint(self, record: Metadata | None) -> Checkpoint | None:
         """None if it is damaged."""
         fields = record.metadata if record else {}
         with contextlib.suppress(*DAMAGE):
-            if format.checkpoint_crc(fields["time_ns"], fields["tensors"]) == fields["crc"]:
+            if format.crc(fields["time_ns"] + fields["tensors"]) == fields["crc"]:
                 return Checkpoint(self._time(int(fields["time_ns"])), fields["tensors"])
         return None
 

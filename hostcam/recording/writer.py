@@ -37,7 +37,7 @@ class _Packer:
 
 
 class PacketWriter:
-    def __init__(self, file: BinaryIO, start_ns: int) -> None:
+    def __init__(self, file: BinaryIO, start_ns: int, options: str = "") -> None:
         self._start_ns = start_ns
         self._writer = Writer(file)
         self._packer = _Packer()
@@ -48,6 +48,9 @@ class PacketWriter:
         self._writer.start(library=format.LIBRARY)
         session = {"format": str(format.VERSION), "start_ns": str(start_ns)}
         self._writer.add_metadata(format.SESSION, session)
+        if options:
+            fields = {"json": options, "json_crc": format.crc(options)}
+            self._writer.add_metadata(format.OPTIONS, fields)
         self.flush()
 
     def write(self, packet: Packet) -> None:
@@ -81,7 +84,7 @@ class PacketWriter:
     def note(self, checkpoint: Checkpoint) -> None:
         """Stores a checkpoint outside the chunks, where a seek finds it without unpacking any."""
         time_ns = str(format.to_ns(checkpoint.t, self._start_ns))
-        crc = format.checkpoint_crc(time_ns, checkpoint.tensors)
+        crc = format.crc(time_ns + checkpoint.tensors)
         fields = {"time_ns": time_ns, "tensors": checkpoint.tensors, "crc": crc}
         self._writer.add_metadata(format.TENSORS, fields)
 
@@ -119,7 +122,7 @@ class PacketWriter:
 
 def write_copy(recording: Recording, packets: Iterable[Packet], path: Path) -> None:
     with create_private(path) as file:
-        writer = PacketWriter(file, recording.start_ns)
+        writer = PacketWriter(file, recording.start_ns, recording.options)
         for checkpoint in recording.checkpoints:
             writer.note(checkpoint)
         flushed_at = recording.begin

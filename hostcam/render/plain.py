@@ -1,12 +1,14 @@
 """Events as lines for a person to read."""
 
 import math
+from typing import Any
 
 from hostcam import events
+from hostcam.packets import GATHER_S
 from hostcam.predictions import Detection, Prediction
 from hostcam.protocol.console.plain_lines import Lines
 from hostcam.render.numbers import format_rows
-from hostcam.render.text import byte_size, clock_time, counted, printable
+from hostcam.render.text import byte_size, clock_time, counted, printable, short_time
 from hostcam.tensors.spec import TensorSpec, finite_range, format_shape
 
 _VALUES_ON_A_LINE = 8
@@ -65,6 +67,20 @@ def losses(summary: events.Summary) -> list[str]:
         "skipped item": summary.skipped,
     }
     return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def options_text(options: dict[str, Any]) -> str:
+    """Those that a recording has kept, as far as the command line has a name for them."""
+    lists = {"labels": "name", "anchors": "anchor", "priors": "prior"}
+    texts = []
+    for name, value in options.items():
+        if name in lists:
+            texts.append(f"--{name} ({counted(len(value), lists[name])})")
+        elif name == "input_size":
+            texts.append(f"--input-size {format_shape(value)}")
+        elif name != "task":
+            texts.append(f"--{name} {value}")
+    return ", ".join(sorted(texts))
 
 
 def scale_text(spec: TensorSpec) -> str:
@@ -171,6 +187,8 @@ def _describe(event: events.Event) -> tuple[str, str]:
             return "link", f"{source} {state}: {name}" + (f" ({reason})" if reason else "")
         case events.Pass(_, number, outputs, _, _, npu_ms):
             time = "" if npu_ms is None else f", NPU {npu_ms:g} ms"
+            if event.sending_s >= 2 * GATHER_S:
+                time += f", sent in {short_time(event.sending_s)}"
             return "pass", f"{number}: {counted(len(outputs), 'output')}{time}"
         case events.DamagedPass(_, number):
             return "pass", f"{number} is damaged, and is left out"

@@ -17,6 +17,7 @@ from hostcam.session.wiring import AskKey, sources
 
 if TYPE_CHECKING:
     from hostcam.session.session import Session
+    from hostcam.session.settings import Settings
 
 
 def open_session(
@@ -39,6 +40,8 @@ def open_session(
 
         path = Path(name or "")
         settings = load_settings(replace(options, model=path) if kind == Kind.MODEL else options)
+        if capture and kind == Kind.RECORDING:
+            settings = _with_stored_options(settings, capture)
         capture = capture or Capture([TensorFile(path, kind, settings)])
         session = Session(kind, capture, settings)
         if log and options.force:
@@ -48,6 +51,19 @@ def open_session(
             session.start_recording(log)
         on_failure.pop_all()
         return session
+
+
+def _with_stored_options(settings: "Settings", capture: Capture) -> "Settings":
+    from hostcam.recording.player import Player
+    from hostcam.session.stored_options import with_defaults
+
+    player = capture.sources[0]
+    assert isinstance(player, Player)
+    try:
+        return with_defaults(settings, player.recording.options or "{}")
+    except ValueError:
+        player.recording.note_damaged_options()
+        return settings
 
 
 def _recording_path(name: str | None, kind: Kind, options: Options) -> Path | None:

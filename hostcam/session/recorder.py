@@ -20,7 +20,7 @@ _IDLE_S = 0.5  # how long a checkpoint may wait to be written while no packets c
 class Recorder:
     """Writes a queue's packets to a new file until it closes. A failure is kept in `error`."""
 
-    def __init__(self, path: Path, start_ns: int, queue: PacketQueue) -> None:
+    def __init__(self, path: Path, start_ns: int, options: str, queue: PacketQueue) -> None:
         self.path = path
         self.bytes_written = 0
         self.dropped = 0
@@ -34,7 +34,8 @@ class Recorder:
             queue.close()
             raise HostcamError(f"Cannot create {path}: {error.strerror}.") from error
         mark_in_use(self._file, path)
-        threading.Thread(target=self._run, args=[start_ns], name=THREAD_NAME, daemon=True).start()
+        header = start_ns, options
+        threading.Thread(target=self._run, args=header, name=THREAD_NAME, daemon=True).start()
 
     def note(self, described: Checkpoint) -> None:
         """Stores what the parsers know by now, so that a replay can start after the header."""
@@ -47,12 +48,12 @@ class Recorder:
         self._done.wait()
         return self.error
 
-    def _run(self, start_ns: int) -> None:
+    def _run(self, start_ns: int, options: str) -> None:
         # A sync can take longer than the flush interval, so it has a thread of its own.
         syncer = threading.Thread(target=self._keep_synced, name=THREAD_NAME, daemon=True)
         syncer.start()
         try:
-            self._write_all(PacketWriter(self._file, start_ns))
+            self._write_all(PacketWriter(self._file, start_ns, options))
             self._file.flush()
             os.fsync(self._file.fileno())
         except Exception as error:

@@ -16,6 +16,7 @@ from hostcam.events import Event, Finding, Skipped, Summary
 from hostcam.packets import End, Notice, Packet
 from hostcam.protocol.console.plain_lines import Lines
 from hostcam.recording.checkpoints import CheckpointTimer
+from hostcam.session import stored_options
 from hostcam.session.capture import THREAD_NAME, Capture
 from hostcam.session.kinds import Kind
 from hostcam.session.pipeline import Pipeline
@@ -206,9 +207,10 @@ class Session:
     def start_recording(self, path: Path) -> None:
         from hostcam.session.recorder import Recorder  # mcap and protobuf take 0.1 s to import
 
+        options = stored_options.to_json(self.settings)
         with self._lock:
             queue = self._capture.tap(self._pipeline.opening_packets())
-            self.recorder = Recorder(path, self._capture.clock.start_ns, queue)
+            self.recorder = Recorder(path, self._capture.clock.start_ns, options, queue)
             self._recorders.append(self.recorder)
 
     def stop_recording(self) -> None:

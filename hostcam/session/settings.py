@@ -1,7 +1,7 @@
 """The options about tensors, with the files that they name read and checked."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ from hostcam.tensors.arrays import read_npy
 from hostcam.tensors.sima.dump import is_sima, read_plan
 from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
+AUTO_FAMILY = "auto"  # the default, unless a recording has kept another
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -32,12 +34,13 @@ class Settings:
     decoding: DecodeOptions
     model: ModelFile | None
     spec_document: Any  # the JSON of --spec, which also tells how a raw dump is laid out
+    from_recording: dict[str, Any] = field(default_factory=dict)  # the options that it supplied
 
 
 def load_settings(options: Options) -> Settings:
     if options.dtype not in (None, *STORAGE):
         raise UsageError(f"{options.dtype} is not a type.", f"Choose from {', '.join(STORAGE)}.")
-    if options.family not in (None, *FAMILIES):
+    if options.family not in (None, AUTO_FAMILY, *FAMILIES):
         known = ", ".join(sorted(FAMILIES))
         raise UsageError(f"{options.family} is not a family.", f"Choose from {known}.")
     document = _read_json(options.spec) if options.spec else None
@@ -47,7 +50,7 @@ def load_settings(options: Options) -> Settings:
     anchors = () if options.anchors is None else options.anchors
     labels = _read_labels(options.labels) if options.labels else ()
     decoding = DecodeOptions(
-        family=options.family,
+        family=None if options.family == AUTO_FAMILY else options.family,
         labels=labels or notes.labels,
         conf=options.conf,
         iou=options.iou,

@@ -114,7 +114,7 @@ def _printed(
             hint if Described in seen else f"{hint} {what_hostcam_reads()}",
         )
     options = session.settings.options
-    if options.family and Result not in seen:
+    if options.family and session.settings.decoding.family and Result not in seen:
         raise HostcamError(f"Nothing could be decoded as {options.family}.", "The notice says why.")
     if options.decoder and Result not in seen:
         raise HostcamError(f"{options.decoder} gave no result for any pass.")

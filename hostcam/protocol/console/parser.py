@@ -116,14 +116,13 @@ class ConsoleParser:
         given = 0  # how many of the lines have been given out
         for index in self._lines_to_read(block):
             t, line = block.times.item(index), block.line(index)
-            start = line.find(passes.PREFIX)
-            is_pass_line = start == 0 or (start > 0 and passes.has_checksum(line))
-            if is_pass_line or LOSS_MARK in line:  # these change what the lines before them go by
+            if LOSS_MARK in line:
                 yield from self._plain(block, given, index)
                 given = index
-            if LOSS_MARK in line:
                 self._description.forget(t)
-            if is_pass_line:
+            start = line.find(passes.PREFIX)
+            if start == 0 or (start > 0 and passes.has_checksum(line)):
+                yield from self._plain(block, given, index)
                 # The sketch may have left a line of its own unfinished.
                 if before := line[:start].rstrip():
                     yield Log(t, before)
@@ -142,14 +141,15 @@ class ConsoleParser:
 
     def _lines_to_read(self, block: Block) -> Iterator[int]:
         """Each is read before the next is chosen."""
-        has_long_lines = block.size > _LONG_LINE_BYTES * len(block)
+        count, is_filled = len(block), block.kind_bytes  # since BLANK is 0
+        with_cues = range(count) if block.size > _LONG_LINE_BYTES * count else block.holding(_CUES)
         index = 0
-        for cued in (*(range(len(block)) if has_long_lines else block.holding(_CUES)), len(block)):
+        for cued in (*with_cues, count):
             while index < cued and (self._levels.in_dump or self._printouts.is_listening()):
-                if block.kind_bytes[index] != Kind.BLANK:
+                if is_filled[index]:
                     yield index
                 index += 1
-            if cued < len(block) and block.kind_bytes[cued] != Kind.BLANK:
+            if cued < count and is_filled[cued]:
                 yield cued
             index = cued + 1
 
@@ -158,7 +158,7 @@ class ConsoleParser:
         if line.startswith(firmware.NPU_ERROR):
             self._passes.note_npu_error()
         meaning, is_taken = self._printouts.read(t, line, self._is_neuro_n6)
-        if is_taken or kind != Kind.TEXT or not self._is_neuro_n6:
+        if is_taken or not self._is_neuro_n6 or kind != Kind.TEXT:
             return meaning, is_taken
         level = self._levels.of(line)
         return (meaning, False) if level == "info" else ([*meaning, Log(t, line, level)], True)

@@ -1,5 +1,7 @@
 """Shows lines to the dialects, and tells one that has spoken when its printout is over."""
 
+from operator import methodcaller
+
 from hostcam.errors import LimitError
 from hostcam.events import Skipped
 from hostcam.protocol.console.dialects.base import Dialect, Meaning
@@ -12,8 +14,8 @@ from hostcam.protocol.console.dialects.st_n6 import StN6
 from hostcam.protocol.console.lines import split_tag
 from hostcam.protocol.neuro_n6 import firmware
 
-# The first to take a line has it.
 DIALECTS: tuple[type[Dialect], ...] = (Inspection, Nnom, Rknn, StCube, StN6, EdgeImpulse)
+_IS_LISTENING = methodcaller("is_listening")
 
 
 class Printouts:
@@ -24,7 +26,7 @@ class Printouts:
 
     def is_listening(self) -> bool:
         """Whether the next line has to be read, even if it has no cue."""
-        return bool(self._speaker) or any(dialect.is_listening() for dialect in self._dialects)
+        return bool(self._speaker) or any(map(_IS_LISTENING, self._dialects))
 
     def read(self, t: float, line: str, is_neuro_n6: bool) -> tuple[Meaning, bool]:
         """What the line means or brings to an end, and whether a dialect has taken it."""
@@ -37,6 +39,9 @@ class Printouts:
             if meaning is not None:
                 if self._speaker and dialect is not self._speaker:
                     meaning = [*self.interrupt(t), *meaning]
+                if dialect is not self._dialects[0]:  # it will likely take the next line too
+                    self._dialects.remove(dialect)
+                    self._dialects.insert(0, dialect)
                 self._speaker, self._speaker_tag = dialect if dialect.is_listening() else None, tag
                 return meaning, True
         if self._speaker is None:
