@@ -21,6 +21,8 @@ class Rate:
         bursts = self._bursts
         if not count:
             return
+        if self.per_second(t) == 0:
+            bursts.clear()  # the stall is over, and says nothing of the rate from now on
         began, total = t, count + (bursts[-1][2] if bursts else 0)
         if bursts and t - bursts[-1][0] < _BURST_S:
             began = bursts.pop()[0]

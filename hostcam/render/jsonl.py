@@ -19,6 +19,8 @@ dumps = json.JSONEncoder(allow_nan=False).encode
 
 def lines(event: events.Event | Lines) -> str:
     """The event's lines, each ended. A run of value lines gives one for each."""
+    if isinstance(event, Lines) and event.are_few:
+        return "".join(map(lines, event.events()))
     if isinstance(event, Lines):
         return "".join(event.formatted(_stamp, _log_line, _series_line, _value_lines))
     if isinstance(event, events.Values):

@@ -15,6 +15,8 @@ _VALUES_ON_A_LINE = 8
 
 
 def lines(event: events.Event | Lines) -> str:
+    if isinstance(event, Lines) and event.are_few:
+        return "".join(map(lines, event.events()))
     if isinstance(event, Lines):
         return "".join(event.formatted(clock_time, _log_line, _series_line, _value_lines))
     stamp = clock_time(event.t)

@@ -1,6 +1,5 @@
 """Packets into events."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -19,9 +18,8 @@ from hostcam.protocol.console.parser import ConsoleParser
 from hostcam.protocol.console.plain_lines import Lines
 from hostcam.protocol.video import VideoParser
 from hostcam.recording.checkpoints import checkpoint, known_tensors
+from hostcam.session.groups import groups, interleaved
 from hostcam.tensors.spec import TensorSpec
-
-_GROUP_S = 1.0  # of console packets. A longer group would hold the next checkpoint back
 
 
 class Pipeline:
@@ -78,7 +76,7 @@ class Pipeline:
     def feed(self, packets: Iterable[Packet]) -> list[Event | Lines]:
         events: list[Event | Lines] = []
         self.tensors_by_time = []
-        for group in self._groups(packets):
+        for group in groups(packets, self._since):
             events += self._feed_group(group)
             changes, self._description.changes = self._description.changes, {}
             self.tensors_by_time += [*changes.items(), (group[-1].t, self.tensors)]
@@ -103,22 +101,6 @@ class Pipeline:
                 self._counts[counter] += 1
         return events
 
-    def _groups(self, packets: Iterable[Packet]) -> Iterator[list[Packet]]:
-        """Console packets that follow each other are parsed as one. Any other stands alone."""
-        group: list[Packet] = []
-        until = -math.inf
-        for packet in packets:
-            if group and not (isinstance(packet, Console) and group[-1].t <= packet.t < until):
-                yield group
-                group = []
-            if not group:
-                until = packet.t + _GROUP_S if isinstance(packet, Console) else -math.inf
-                if self._since is not None and packet.t < self._since:
-                    until = min(until, self._since)
-            group.append(packet)
-        if group:
-            yield group
-
     def _feed_group(self, group: list[Packet]) -> list[Event | Lines]:
         self._t = max(self._t, group[-1].t)
         events: list[Event | Lines] = []
@@ -127,8 +109,7 @@ class Pipeline:
             self._run_up = self.summary
             self._start_analysis()  # a finding is raised once, so those that still hold come again
             events += self.analyse(Described(start, spec, self.tensors) for spec in self.tensors)
-        console = [packet for packet in group if isinstance(packet, Console)]
-        events += self.analyse(self._parse_console(console) if console else self._parse(group[0]))
+        events += self.analyse(self._parse_group(group))
         return events if self._since is None else []
 
     def _analyse_lines(self, lines: Lines) -> list[Event | Lines]:
@@ -157,6 +138,18 @@ class Pipeline:
             PassFindings(self._decoding).check,
         ]
 
+    def _parse_group(self, group: list[Packet]) -> Iterator[Event | Lines]:
+        if not isinstance(group[0], Console | Video):
+            yield from self._parse(group[0])
+            return
+        console = [packet for packet in group if isinstance(packet, Console)]
+        pictures = [packet for packet in group if isinstance(packet, Video)]
+        for item in interleaved(self._parse_console(console) if console else (), pictures):
+            if isinstance(item, Video):
+                yield from self._video.feed(item)
+            else:
+                yield item
+
     def _parse_console(self, packets: list[Console]) -> Iterator[Event | Lines]:
         if self._may_have_new_model and self._description.is_boards_own:
             name = self._links["console"].name if "console" in self._links else "console"
@@ -169,8 +162,6 @@ class Pipeline:
         if isinstance(packet, Link):
             self._links[packet.source] = packet
         match packet:
-            case Video():
-                yield from self._video.feed(packet)
             case Parsed():
                 yield packet.event
             case Link(t, "console"):

@@ -142,14 +142,14 @@ def test_quitting_after_a_flood_waits_for_the_recording_and_not_for_the_parser(
 ):
     terminal = start("monitor", board.path, "--log", "run.mcap", kind=Terminal, size=(200, 24))
     terminal.expect("REC")
-    data = (b"a:1,b:2\n" + VALUES) * 1_000_000
-    sender = threading.Thread(target=board.send, args=[data + b"the end\n"])
+    data = (b"[CAM] each warning is read on its own\n" + VALUES) * 150_000
+    sender = threading.Thread(target=board.send, args=[HEADER + data + b"the end\n"])
     sender.start()
     terminal.until(lambda: not sender.is_alive() and recorded().endswith(b"the end\n"))
     terminal.type(ending)
     terminal.finish()
     assert re.search(rb"of console, .* dropped packet", terminal.output)
-    assert recorded() == data + b"the end\n" and Recording(Path("run.mcap")).flaws == []
+    assert recorded() == HEADER + data + b"the end\n" and Recording(Path("run.mcap")).flaws == []
 
 
 @pytest.mark.parametrize("form", [[], ["--plain"]])

@@ -66,14 +66,14 @@ def test_only_lines_near_the_view_are_read():
             return 5000
 
         def __getitem__(self, index):
-            read.add(index)
-            return Log(0, str(index))
+            read.update(range(5000)[index])
+            return [Log(0, str(number)) for number in range(5000)[index]]
 
     panel, lines = ConsolePanel(), Snapshot(console=Lines(), lines_seen=5000)
     assert shown(panel, lines)[-1] == "4999"
     panel.to_start(lines)
     panel.scroll(lines, panel.page)
-    assert shown(panel, lines)[0] == "4" and len(read) < 20
+    assert shown(panel, lines)[0] == "4" and len(read) < 30
 
 
 @pytest.mark.parametrize("before", ["", "wait", "me@home: "])

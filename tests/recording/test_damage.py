@@ -4,15 +4,17 @@ import random
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hostcam.events import Values
 from hostcam.packets import Checkpoint, Console, Link, Video
 from hostcam.recording.reader import Recording
 from tests.support import recordings
 from tests.support.command import events, report, run
-from tests.support.samples import HEADER, as_json, events_of, jpeg, of_type
+from tests.support.samples import HEADER, events_of, jpeg, of_type
 
 SECTOR = 512
 SCALES = (0.02, 14.5)
@@ -78,13 +80,14 @@ def check_damage(packets, data, closed, start, junk):
     if content(found) != content(packets):
         assert any("damaged part" in flaw for flaw in recording.flaws)
 
-    values = of_type(as_json(events_of(found)), "values")
+    runs = [event for event in events_of(found) if isinstance(event, Values)]
     lines = b"".join(one.data for one in found if isinstance(one, Console)).count(b" \r\n")
-    assert len(values) == lines
-    for line in values:
-        if line["values"] is not None:
-            assert line["values"][0] == pytest.approx(line["raw"][0] * SCALES[line["raw"][0] - 1])
-    return values
+    assert sum(len(one.raw) for one in runs) == lines
+    scaled = [one for one in runs if one.values is not None]
+    for one in scaled:
+        first = one.raw[:, 0]
+        assert np.allclose(one.values[:, 0], first * np.take(SCALES, first - 1))
+    return sum(len(one.raw) for one in scaled), lines
 
 
 @pytest.mark.parametrize("closed", [False, True])
@@ -92,11 +95,10 @@ def check_damage(packets, data, closed, start, junk):
 def test_every_sector_zeroed(written, number, closed):
     packets, data = written[number]
     size = len(data) if closed else chunk_spans(data)[1]
-    scaled = []
-    for start in range(0, size, SECTOR):
-        values = check_damage(packets, data, closed, start, bytes(SECTOR))
-        scaled += [line["values"] is not None for line in values]
-    assert sum(scaled) > 0.97 * len(scaled)  # so declining is no way round the test
+    starts = range(0, size, SECTOR)
+    counts = [check_damage(packets, data, closed, start, bytes(SECTOR)) for start in starts]
+    scaled, lines = np.sum(counts, axis=0)
+    assert scaled > 0.97 * lines  # so declining is no way round the test
 
 
 @given(

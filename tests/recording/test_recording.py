@@ -1,6 +1,7 @@
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 import zstandard
 from hypothesis import given
@@ -9,7 +10,7 @@ from mcap.reader import make_reader
 from mcap.writer import Writer
 
 from hostcam.errors import HostcamError
-from hostcam.packets import Console
+from hostcam.packets import Console, Video
 from hostcam.recording.reader import Recording
 from tests.support import recordings
 from tests.support.command import events, report, run
@@ -146,3 +147,10 @@ def test_a_silence_at_the_end_counts(board):
     board.send(b"hello\n")
     run("monitor", board.path, "--log", "run.mcap", "--duration", 1.5)
     assert report("info", "run.mcap")["duration"] > 1
+
+
+def test_text_is_compressed_and_pictures_are_hardly_tried():
+    # A stand-in for a JPEG, which only a real attempt would find to be compressible.
+    data = np.random.default_rng(0).integers(97, 113, 100_000, np.uint8).tobytes()
+    assert recordings.write(Path("a.mcap"), [Console(0, data)]).stat().st_size < 0.7 * len(data)
+    assert recordings.write(Path("b.mcap"), [Video(0, data)]).stat().st_size > len(data)

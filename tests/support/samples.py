@@ -26,9 +26,10 @@ def new_pipeline(**options):
     return Pipeline(settings.hints, settings.decoding)
 
 
-def events_of(packets, **options):
+def events_of(packets, one_by_one=False, **options):
     pipeline = new_pipeline(**options)
-    events = [event for packet in packets for event in pipeline.feed([packet])]
+    batches = [[packet] for packet in packets] if one_by_one else [packets]
+    events = [event for batch in batches for event in pipeline.feed(batch)]
     return [*each_event(events + pipeline.finish()), pipeline.summary]
 
 
@@ -39,7 +40,7 @@ def as_json(events):
 def parse(*pieces, **settings):
     """The JSON events of one connection whose bytes came in these pieces."""
     packets = [Link(0, "console", "up", "test"), *(Console(0, piece) for piece in pieces)]
-    return as_json(events_of(packets, **settings))[1:]
+    return as_json(events_of(packets, one_by_one=True, **settings))[1:]
 
 
 def of_type(events, kind, key=None):

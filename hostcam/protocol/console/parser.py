@@ -183,8 +183,8 @@ class ConsoleParser:
                 yield from self._end_dialects_list(block.times.item(start))
             if start in earlier_series:
                 yield earlier_series[start]
-            if count := len(block.kind_bytes[start:end].lstrip(bytes([Kind.BLANK]))):
-                yield Lines(block, end - count, end, spec)
+            if lines := Lines.between(block, start, end, spec):
+                yield lines
 
     def _pass_line(self, t: float, line: str, count_damage: bool = True) -> Iterator[Event]:
         try:

@@ -1,8 +1,9 @@
 """Text, values and series on their way to a consumer, with no object for each line."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -30,6 +31,19 @@ class Lines:
     first: int
     last: int  # one past the end
     spec: TensorSpec | None
+
+    @classmethod
+    def between(cls, block: Block, first: int, last: int, spec: TensorSpec | None) -> Self | None:
+        """None if they are all blank."""
+        while first < last and block.kind_bytes[first] == Kind.BLANK:
+            first += 1
+        return cls(block, first, last, spec) if first < last else None
+
+    def split(self, t: float) -> "tuple[Lines, Lines | None]":
+        """Those before a time, which is later than the first line's, and any others."""
+        block, spec = self.block, self.spec
+        cut = bisect_left(block.times, t, self.first, self.last)
+        return Lines(block, self.first, cut, spec), Lines.between(block, cut, self.last, spec)
 
     @property
     def t(self) -> float:
@@ -72,8 +86,7 @@ class Lines:
     def event_at(self, index: int) -> Event:
         kind, t = self.block.kind_bytes[index], self.block.times.item(index)
         if kind == Kind.VALUES:
-            raw = as_elements(self.block.values.rows(np.array([index])), self.spec)
-            return Values(t, raw, self.spec)
+            return Values(t, as_elements(self.block.values.row(index), self.spec), self.spec)
         line = self.block.line(index)
         return Series(t, points(line)) if kind == Kind.SERIES else Log(t, line)
 
@@ -83,8 +96,9 @@ class Lines:
         return [self.event_at(index) for index in sorted(firsts) if index >= 0]
 
     def events(self) -> list[Event]:
-        if self._is_a_little_text():
-            return [self.event_at(index) for index in range(self.first, self.last)]
+        if self.are_few:
+            indexes, is_filled = range(self.first, self.last), self.block.kind_bytes  # BLANK is 0
+            return [self.event_at(index) for index in indexes if is_filled[index]]
         text, series = self.of_kind(Kind.TEXT), self.of_kind(Kind.SERIES)
         parts: list[tuple[Array, Sequence[Event]]] = [
             (text, [Log(t, line) for t, line in self.texts(text)]),
@@ -106,11 +120,6 @@ class Lines:
         value_lines: Callable[[list[str], Values], list[str]],
     ) -> list[str]:
         """Each line as its function writes it, after the time as `stamp` writes that."""
-        if self._is_a_little_text():
-            block, indexes = self.block, range(self.first, self.last)
-            return [
-                log_line(stamp(block.times.item(index)), block.line(index)) for index in indexes
-            ]
         stamps = {t: stamp(t) for t in set(self.block.times[self.first : self.last].tolist())}
         text, series = self.of_kind(Kind.TEXT), self.of_kind(Kind.SERIES)
         parts = [
@@ -121,9 +130,10 @@ class Lines:
             parts.append((lines, value_lines([stamps[t] for t in self.times(lines)], values)))
         return _in_order(parts)
 
-    def _is_a_little_text(self) -> bool:
-        """As between the lines of a printout. NumPy's calls would cost more than they save."""
-        return self.last - self.first == self.count(Kind.TEXT) <= _FEW_LINES
+    @property
+    def are_few(self) -> bool:
+        """As between two pictures, or in a printout. NumPy would cost more than it saves."""
+        return self.last - self.first <= _FEW_LINES and self.count(Kind.VALUES) < 2
 
 
 def _in_order(parts: Iterable[tuple[Array, Sequence[_Item]]]) -> list[_Item]:

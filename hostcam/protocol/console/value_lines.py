@@ -22,6 +22,10 @@ class ValueLines(NamedTuple):
     firsts: Array
     widths: Array  # 0 for a line that is no list of bytes
 
+    def row(self, line: int) -> Array:
+        first = self.firsts.item(line)
+        return self.numbers[None, first : first + self.widths.item(line)]
+
     def rows(self, lines: Array) -> Array:
         """Of lines that have the same width."""
         return self.numbers.take(self.firsts[lines, None] + np.arange(self.widths[lines[0]]))
