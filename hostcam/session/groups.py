@@ -7,7 +7,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from hostcam.events import Event, Series
+from hostcam.events import Event
 from hostcam.packets import Console, Packet, Video
 from hostcam.protocol.console.plain_lines import Lines
 
@@ -45,17 +45,11 @@ def interleaved(
     console: Iterable[Event | Lines], pictures: Iterable[Video]
 ) -> Iterator[Event | Lines | Video]:
     waiting = deque(pictures)
-    held: list[Series] = []  # has an earlier line's time, and belongs with the lines that follow
     for item in console:
-        if isinstance(item, Series):
-            held.append(item)
-            continue
         rest: Event | Lines | None = item
         while rest is not None:
             while waiting and waiting[0].t <= rest.t:
                 yield waiting.popleft()
-            yield from held
-            held.clear()
             if waiting and isinstance(rest, Lines):
                 before, rest = rest.split(waiting[0].t)
                 yield before

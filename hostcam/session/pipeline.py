@@ -91,6 +91,7 @@ class Pipeline:
         events: list[Event | Lines] = []
         for item in parsed:
             if isinstance(item, Lines):
+                events += [item.earlier] if item.earlier else []
                 events += self._analyse_lines(item)
                 continue
             event = self._decoding.with_family(item)

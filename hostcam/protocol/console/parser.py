@@ -182,8 +182,8 @@ class ConsoleParser:
             if start == first_sample:
                 yield from self._end_dialects_list(block.times.item(start))
             if start in earlier_series:
-                yield earlier_series[start]
-            if lines := Lines.between(block, start, end, spec):
+                yield Lines(block, start, end, spec, earlier_series[start])
+            elif lines := Lines.between(block, start, end, spec):
                 yield lines
 
     def _pass_line(self, t: float, line: str, count_damage: bool = True) -> Iterator[Event]:

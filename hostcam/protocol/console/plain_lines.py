@@ -31,6 +31,8 @@ class Lines:
     first: int
     last: int  # one past the end
     spec: TensorSpec | None
+    # A line that was given as text, and that the first of these shows to have been a series.
+    earlier: Series | None = None
 
     @classmethod
     def between(cls, block: Block, first: int, last: int, spec: TensorSpec | None) -> Self | None:
@@ -41,9 +43,9 @@ class Lines:
 
     def split(self, t: float) -> "tuple[Lines, Lines | None]":
         """Those before a time, which is later than the first line's, and any others."""
-        block, spec = self.block, self.spec
-        cut = bisect_left(block.times, t, self.first, self.last)
-        return Lines(block, self.first, cut, spec), Lines.between(block, cut, self.last, spec)
+        cut = bisect_left(self.block.times, t, self.first, self.last)
+        before = Lines(self.block, self.first, cut, self.spec, self.earlier)
+        return before, Lines.between(self.block, cut, self.last, self.spec)
 
     @property
     def t(self) -> float:
