@@ -92,7 +92,7 @@ class Pass:
     npu_error: bool = False  # the NPU gave this pass up, so the outputs are not the model's
     family: FamilyChoice = field(default_factory=FamilyChoice)
     line_bytes: int = 0  # of the `@hc` lines that brought it
-    sending_s: float = 0.0  # from the first of those bytes to the last, as the host saw them
+    sending_s: float = 0.0  # how long those took to arrive
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:

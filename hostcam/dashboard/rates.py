@@ -5,11 +5,12 @@ second is not two a second. So a rate is measured from one arrival to a later on
 """
 
 from collections import deque
+from itertools import pairwise
 
 _WINDOW_S = 2.0  # steady enough to read, and quick to show a change
 _LEAST_S = 1.0  # what a board has stored up comes at once, so a shorter span tells nothing
 _BURST_S = 0.1  # arrivals closer together than this are one
-_STALLED_GAPS = 3  # a silence of this many usual gaps is a stall
+_STALLED_GAPS = 3  # a silence of this many times the longest recent gap is a stall
 
 
 class Rate:
@@ -21,7 +22,7 @@ class Rate:
         bursts = self._bursts
         if not count:
             return
-        if self.per_second(t) == 0:
+        if self._is_stalled(t):
             bursts.clear()  # the stall is over, and says nothing of the rate from now on
         began, total = t, count + (bursts[-1][2] if bursts else 0)
         if bursts and t - bursts[-1][0] < _BURST_S:
@@ -32,12 +33,17 @@ class Rate:
 
     def per_second(self, now: float) -> float | None:
         """None while it cannot be told."""
-        if not self._bursts:
+        if self._span() < _LEAST_S:
             return None
-        (_, first, before), (_, last, total) = self._bursts[0], self._bursts[-1]
-        if last - first < _LEAST_S:
-            return None
-        usual_gap = (last - first) / (len(self._bursts) - 1)
-        if now - last > max(_WINDOW_S, _STALLED_GAPS * usual_gap):
-            return 0.0
-        return (total - before) / (last - first)
+        count = self._bursts[-1][2] - self._bursts[0][2]
+        return 0.0 if self._is_stalled(now) else count / self._span()
+
+    def _span(self) -> float:
+        return self._bursts[-1][1] - self._bursts[0][1] if self._bursts else 0.0
+
+    def _is_stalled(self, now: float) -> bool:
+        if self._span() < _LEAST_S or now - self._bursts[-1][1] <= _WINDOW_S:
+            return False
+        times = [t for _, t, _ in self._bursts]
+        longest_gap = max(later - earlier for earlier, later in pairwise(times))
+        return now - times[-1] > _STALLED_GAPS * longest_gap

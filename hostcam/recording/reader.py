@@ -153,12 +153,13 @@ class Recording:
         return version, start_ns
 
     def _read_options(self, records: Iterable[Metadata | None]) -> str:
-        for record in records:
-            if record and (record.name == format.OPTIONS or "json_crc" in record.metadata):
-                text = record.metadata.get("json", "")
-                if format.crc(text) == record.metadata.get("json_crc"):
-                    return str(text)
-                self.note_damaged_options()
+        by_name = {record.name: record.metadata for record in records if record}
+        text = by_name.get(format.OPTIONS, {}).get("json", "")
+        checksum = by_name.get(format.SESSION, {}).get("options_crc")
+        if checksum == format.crc(text):
+            return str(text)
+        if text or checksum:
+            self.note_damaged_options()
         return ""
 
     def _checkpoint(self, record: Metadata | None) -> Checkpoint | None:

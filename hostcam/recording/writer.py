@@ -47,10 +47,11 @@ class PacketWriter:
         self._line_ended = False
         self._writer.start(library=format.LIBRARY)
         session = {"format": str(format.VERSION), "start_ns": str(start_ns)}
-        self._writer.add_metadata(format.SESSION, session)
+        # The checksum lies in the other record, so that the loss of either one shows.
+        checksum = {"options_crc": format.crc(options)} if options else {}
+        self._writer.add_metadata(format.SESSION, session | checksum)
         if options:
-            fields = {"json": options, "json_crc": format.crc(options)}
-            self._writer.add_metadata(format.OPTIONS, fields)
+            self._writer.add_metadata(format.OPTIONS, {"json": options})
         self.flush()
 
     def write(self, packet: Packet) -> None:

@@ -14,7 +14,7 @@ _FEWEST_PASSES = 2  # one alone may have waited for the host to attach
 _ADVICE: dict[Limit, str] = {
     "link": "The link is the limit. Send less, as by leaving the input out, or use a faster link.",
     "npu": "The model is the limit.",
-    "sketch": "The rest of the sketch is the limit, such as the wait for the camera or a delay.",
+    "sketch": "The rest of the sketch is the limit: its own printing, the camera, or a delay.",
 }
 
 
@@ -56,7 +56,7 @@ class Pace:
         if not self.is_known:
             return None
         half, doubt = self.seconds / 2, self.passes * GATHER_S
-        if self.sending_s > max(half, 2 * doubt):
+        if self.sending_s > max(half, 2 * doubt, self.npu_s or 0):
             return "link"
         if self.npu_s is not None and self.npu_s > half:
             return "npu"

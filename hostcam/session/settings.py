@@ -24,7 +24,7 @@ from hostcam.tensors.arrays import read_npy
 from hostcam.tensors.sima.dump import is_sima, read_plan
 from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
-AUTO_FAMILY = "auto"  # the default, unless a recording has kept another
+_AUTO_FAMILY = "auto"  # the default, unless a recording has kept another
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Settings:
 def load_settings(options: Options) -> Settings:
     if options.dtype not in (None, *STORAGE):
         raise UsageError(f"{options.dtype} is not a type.", f"Choose from {', '.join(STORAGE)}.")
-    if options.family not in (None, AUTO_FAMILY, *FAMILIES):
+    if options.family not in (None, _AUTO_FAMILY, *FAMILIES):
         known = ", ".join(sorted(FAMILIES))
         raise UsageError(f"{options.family} is not a family.", f"Choose from {known}.")
     document = _read_json(options.spec) if options.spec else None
@@ -50,7 +50,7 @@ def load_settings(options: Options) -> Settings:
     anchors = () if options.anchors is None else options.anchors
     labels = _read_labels(options.labels) if options.labels else ()
     decoding = DecodeOptions(
-        family=None if options.family == AUTO_FAMILY else options.family,
+        family=None if options.family == _AUTO_FAMILY else options.family,
         labels=labels or notes.labels,
         conf=options.conf,
         iou=options.iou,

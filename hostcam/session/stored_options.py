@@ -14,7 +14,7 @@ from hostcam.decoding.families import FAMILIES
 from hostcam.decoding.options import Task
 from hostcam.errors import UsageError
 from hostcam.options import Options
-from hostcam.session.settings import AUTO_FAMILY, Settings
+from hostcam.session.settings import Settings
 from hostcam.tensors.spec import STORAGE
 
 _DECODING = ("labels", "conf", "iou", "family", "anchors", "priors", "input_size", "task")
@@ -23,16 +23,23 @@ _CHOICES = {"family": FAMILIES, "dtype": STORAGE, "task": get_args(Task)}
 
 def to_json(settings: Settings) -> str:
     """Empty if there is nothing to keep."""
-    given = _given(settings)
-    text = json.dumps(given, default=lambda value: np.asarray(value).tolist()) if given else ""
-    return text if len(text) <= limits.TEXT_FILE_BYTES else ""
+    values = {name: getattr(settings.decoding, name) for name in _DECODING}
+    values["dtype"] = settings.hints.dtype
+    for name in ("labels", "anchors"):
+        values[name] = values[name] or None
+    kept = {
+        name: value
+        for name, value in values.items()
+        if value is not None and len(_dumps(value)) <= limits.STORED_OPTION_BYTES
+    }
+    return _dumps(kept) if kept else ""
 
 
 def with_defaults(settings: Settings, stored: str) -> Settings:
     """Whatever the user has given now goes first. Raises ValueError if `stored` is unsound."""
-    given = _given(settings)
+    given = {name for name, value in vars(settings.options).items() if value is not None}
     defaults = {name: value for name, value in _read(stored).items() if name not in given}
-    if settings.options.family == AUTO_FAMILY or settings.options.decoder:
+    if settings.options.decoder:
         defaults.pop("family", None)
     decoding = {name: value for name, value in defaults.items() if name in _DECODING}
     return replace(
@@ -43,12 +50,8 @@ def with_defaults(settings: Settings, stored: str) -> Settings:
     )
 
 
-def _given(settings: Settings) -> dict[str, Any]:
-    values = {name: getattr(settings.decoding, name) for name in _DECODING}
-    values["dtype"] = settings.hints.dtype
-    for name in ("labels", "anchors"):
-        values[name] = values[name] or None
-    return {name: value for name, value in values.items() if value is not None}
+def _dumps(value: object) -> str:
+    return json.dumps(value, default=lambda numbers: np.asarray(numbers).tolist())
 
 
 def _read(stored: str) -> dict[str, Any]:

@@ -25,3 +25,9 @@ def test_a_stall_shows_and_does_not_linger():
     shown = list(readings([*np.arange(0, 5, 0.1), *np.arange(15, 20, 0.1)], 20))
     assert shown[4 * 8] == 0 and shown[-1]
     assert {round(rate) for rate in shown if rate} == {10}
+
+
+def test_a_pause_that_comes_again_and_again_is_no_stall():
+    arrivals = [start + step / 50 for start in range(0, 40, 5) for step in range(25)]
+    between_bursts = list(readings(arrivals, 40))[4 * 12 :: 4 * 5]
+    assert between_bursts == pytest.approx([5] * 6, rel=0.02)

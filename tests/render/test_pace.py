@@ -47,6 +47,20 @@ def test_what_takes_most_of_the_time_is_named(size, link_rate, pause_s, limit):
     assert times["sending_ms"] == pytest.approx(1000 * times["bytes"] / link_rate, abs=25)
 
 
+def test_the_npus_run_between_the_input_and_the_outputs_is_not_sending():
+    tensor = np.zeros((1, 4000), np.int8)
+    packets = [Console(0, hc_description("in[0]", tensor) + hc_description("out[0]", tensor))]
+    for number in range(4):
+        lines = hc_pass(number, in0=tensor, out0=tensor)
+        packets.append(Console(number * 0.5, b"".join(lines[:2])))
+        packets.append(Console(number * 0.5 + 0.4, b"".join(lines[2:])))
+    assert [event.sending_s for event in events_of(packets) if isinstance(event, Pass)] == [0] * 4
+
+
+def test_sending_that_overlaps_a_slower_npu_is_not_the_limit():
+    assert Pace(passes=4, seconds=1.6, sending_s=1.0, npu_s=1.6, line_bytes=9).limit == "npu"
+
+
 def test_a_saved_log_has_no_pace():
     data = b"".join(itertools.islice(sent_passes(100), 5))
     first, *later = [event for event in events_of([Console(0, data)]) if isinstance(event, Pass)]

@@ -54,13 +54,13 @@ def test_every_kept_option_comes_back():
     assert settings.hints.dtype == "float32"
 
 
-@pytest.mark.parametrize("word", [b"ant", b"json_crc", b"json"])
+@pytest.mark.parametrize("word", [b"ant", b"options_crc", b"json", b"\x0f\0\0\0hostcam.options"])
 def test_damaged_options_are_told_and_not_used(word):
     recorded_with()
     data = Path("run.mcap").read_bytes()
     Path("run.mcap").write_bytes(data.replace(word, b"x" + word[1:], 1))
     session, labels = opened()
-    assert labels == ["1", "2", "0"] and "options that it kept" in session.flaws[0]
+    assert labels == ["1", "2", "0"] and "options that it kept" in "".join(session.flaws)
 
 
 @pytest.mark.parametrize("stored", ["[", "[]", '{"conf": 7}', '{"labels": 3}', '{"family": []}'])

@@ -126,7 +126,7 @@ class ConsoleParser:
                 # The sketch may have left a line of its own unfinished.
                 if before := line[:start].rstrip():
                     yield Log(t, before)
-                self._passes.note_line(t if start else block.began(index), len(line) - start)
+                self._passes.note_line(line[start:], t if start else block.began(index), t)
                 yield from self._pass_line(t, line[start:])
                 given = index + 1
                 continue

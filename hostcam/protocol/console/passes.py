@@ -50,12 +50,18 @@ class PassAssembler:
         self._npu_error = False
         self._before_shortening: tuple[TensorSpec, ...] = ()  # the list, if the latest was shorter
         self._list_is_whole = False  # no line has been damaged since out[0] was described
-        self._began = 0.0  # of the first line since the last pass ended
+        # Of the lines since the last pass ended.
         self._line_bytes = 0
+        self._sending_s = 0.0
+        self._last_line_t = 0.0
 
-    def note_line(self, began: float, length: int) -> None:
-        self._began = self._began if self._line_bytes else began
-        self._line_bytes += length + 1
+    def note_line(self, line: str, began: float, t: float) -> None:
+        """Before a tensor's first line the sketch may do other things, such as run the model."""
+        data = _DATA.match(line, len(PREFIX))
+        goes_on = int(data[4]) > 0 if data else line.startswith("end ", len(PREFIX))
+        self._sending_s += t - (self._last_line_t if goes_on and self._line_bytes else began)
+        self._line_bytes += len(line) + 1
+        self._last_line_t = t
 
     def note_npu_error(self) -> None:
         self._npu_error = True
@@ -121,7 +127,8 @@ class PassAssembler:
     def _end(self, t: float, number: int, body: str) -> Iterator[Event]:
         yield from self._current(t, number)
         assert self._pass
-        line_bytes, self._line_bytes = self._line_bytes, 0
+        line_bytes, sending_s = self._line_bytes, round(self._sending_s, 6)
+        self._line_bytes, self._sending_s = 0, 0.0
         # An output that was neither listed nor sent is no longer the model's.
         sent = sum(spec.io == "out" for spec in self._pass.pieces)
         if self._list_is_whole and not self._pass.spoiled and sent == self._description.listed:
@@ -144,7 +151,7 @@ class PassAssembler:
             npu_ms=float(npu_time[1]) if npu_time else None,
             npu_error=self._npu_error,
             line_bytes=line_bytes,
-            sending_s=round(t - self._began, 6) if line_bytes else 0.0,
+            sending_s=sending_s,
         )
         self._pass, self._npu_error = None, False
 

@@ -1,10 +1,11 @@
 """Which lines of numbers are samples of out[0], and which only look like it."""
 
+from bisect import bisect_left, bisect_right
+
 import numpy as np
 
 from hostcam.protocol.console.block import Block, Kind
-from hostcam.protocol.console.value_lines import stretches
-from hostcam.tensors.spec import Array, TensorSpec
+from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
 SKETCH_WIDTH = 4  # how many bytes the inspection sketch prints
 _HABIT_LINES = 3  # two lines can be alike by chance, or be damaged alike
@@ -19,24 +20,31 @@ class SampleFilter:
         self._spec: TensorSpec | None = None
         self._spaced = 0  # lines that ended in a space, since the habit was last broken
         self._unspaced = 0  # lines since the last of those
+        self._runs_of: tuple[Block, str] | None = None  # a block is settled in many parts
+        self._runs: tuple[list[int], list[int]] = [], []
 
     def settle(self, block: Block, first: int, last: int, spec: TensorSpec | None) -> None:
         """Marks as text those value lines of the range that are no samples."""
         if block.kind_bytes.find(Kind.VALUES, first, last) < 0:
             return
-        if spec != self._spec:  # another sketch, with habits of its own
+        if spec is not self._spec and spec != self._spec:  # another sketch, with habits of its own
             self._spec, self._spaced = spec, 0
-        lines = first + np.flatnonzero(block.kinds[first:last] == Kind.VALUES.value)
-        spaced = block.ends_in_space[lines]
-        widths = np.where(_could_be_samples(block, lines, spec), block.values.widths[lines], 0)
         # Lines of one form are judged together, whatever text lies between them.
-        refused: list[int] = []
-        for start, end in stretches(2 * widths + spaced):
-            kept = end - start - self._count_cut(end - start, spaced.item(start))
-            kept = self._count_samples(kept, widths.item(start))
-            refused += range(start, end - kept)
+        dtype = spec.dtype if spec else "int8"
+        if self._runs_of != (block, dtype):
+            self._runs_of, self._runs = (block, dtype), _runs(block, dtype)
+        starts, forms = self._runs
+        kinds, refused = block.kind_bytes, []
+        for run in range(max(0, bisect_right(starts, first) - 1), bisect_left(starts, last)):
+            start, end = max(first, starts[run]), min(last, starts[run + 1])
+            if count := kinds.count(Kind.VALUES, start, end):
+                width, spaced = divmod(forms[run], 2)
+                kept = self._count_samples(count - self._count_cut(count, bool(spaced)), width)
+                for _ in range(count - kept):
+                    refused.append(kinds.index(Kind.VALUES, start))
+                    start = refused[-1] + 1
         if refused:
-            block.refuse_values(lines[refused])
+            block.refuse_values(np.array(refused))
 
     def _count_cut(self, count: int, end_in_space: bool) -> int:
         """How many of these lines lost their end, if the sketch prints a space after each number.
@@ -72,18 +80,23 @@ class SampleFilter:
         return self._streak >= _HABIT_LINES and width != self._width
 
 
-def _could_be_samples(block: Block, lines: Array, spec: TensorSpec | None) -> Array:
+def _runs(block: Block, dtype: str) -> tuple[list[int], list[int]]:
+    """The first line of each run of one form, and then the block's end; and each run's form.
+
+    A form is twice the width, and 1 more if a space ends the line. No sample has the width 0.
+    """
     values = block.values
-    widths = values.widths[lines]
+    lines = values.widths.nonzero()[0]
+    widths, spaced = values.widths[lines], block.ends_in_space[lines]
     # One number is far likelier a counter than a tensor, unless the sketch's space follows.
-    good: Array = (widths > 1) | block.ends_in_space[lines]
-    if spec:
-        good &= widths >= spec.storage.itemsize
+    good = ((widths > 1) | spaced) & (widths >= STORAGE[dtype].itemsize)
     # The sketch prints int8. More than 127 is two numbers fused, unless it was made unsigned.
-    if values.numbers[values.firsts[lines[0]] : values.firsts[lines[-1]] + widths[-1]].max() > 127:
+    if values.numbers.max() > 127:
         lowest, highest = values.extremes(lines)
-        good &= (highest <= 127) | ((lowest >= 0) & bool(spec and spec.dtype == "uint8"))
-    return good
+        good &= (highest <= 127) | ((lowest >= 0) & (dtype == "uint8"))
+    forms = 2 * widths * good + spaced
+    firsts = np.concatenate(([0], (forms[1:] != forms[:-1]).nonzero()[0] + 1))
+    return [*lines[firsts].tolist(), len(block)], forms[firsts].tolist()
 
 
 def as_elements(rows: Array, spec: TensorSpec | None) -> Array:

@@ -4,10 +4,6 @@ Several labelled fields are never anything else. A lone `port:8080` or a bare `1
 such a line counts only once it has come again shortly after, with another value.
 """
 
-import math
-
-import numpy as np
-
 from hostcam.events import Series
 from hostcam.protocol.console.block import Block, Kind
 from hostcam.protocol.console.plotter import points
@@ -26,32 +22,30 @@ class SeriesFilter:
     def settle(self, block: Block, first: int, last: int) -> dict[int, Series]:
         """Marks the series among these lines. Gives each earlier one, by the line that shows it."""
         kinds = block.kind_bytes[first:last]
-        before = self._line_number
-        self._line_number += len(kinds) - kinds.count(Kind.BLANK) - kinds.count(Kind.VALUES)
         if Kind.DOUBTFUL_SERIES not in kinds:
+            self._line_number += len(kinds) - kinds.count(Kind.BLANK) - kinds.count(Kind.VALUES)
             return {}
-        places = np.flatnonzero(block.kinds[first:last] == Kind.DOUBTFUL_SERIES.value)
-        numbers = before + np.cumsum(block.kinds[first:last] >= Kind.SERIES.value)[places]
-        indexes = first + places
-        names = block.series_names[indexes].tolist()
-
-        seen_at, unreported = self._seen_at, self._unreported
-        borne_out, doubtful = {}, []
-        for index, number, name in zip(indexes.tolist(), numbers.tolist(), names, strict=True):
-            name = name or next(iter(_read(block, index).series))
-            is_near = number - seen_at.get(name, -math.inf) <= _NEARBY_LINES
-            seen_at[name] = number
+        borne_out = {}
+        # Local names, since this loop can run for every line of a flood.
+        number, seen_at, unreported = self._line_number, self._seen_at, self._unreported
+        series, text, doubtful = Kind.SERIES.value, Kind.TEXT.value, Kind.DOUBTFUL_SERIES.value
+        for place, name in enumerate(block.series_names[first:last].tolist()):
+            if kinds[place] >= series:
+                number += 1
+            if kinds[place] != doubtful:
+                continue
+            name = name or next(iter(_read(block, first + place).series))
+            is_near = name in seen_at and number - seen_at[name] <= _NEARBY_LINES
+            seen_at[name], kinds[place] = number, series
             if not is_near:
-                unreported[name] = _read(block, index)
-                doubtful.append(index)
+                unreported[name], kinds[place] = _read(block, first + place), text
             elif name not in unreported:
                 continue
-            elif unreported[name].series == _read(block, index).series:
-                doubtful.append(index)  # text repeats too, but never changes
+            elif unreported[name].series == _read(block, first + place).series:
+                kinds[place] = text  # text repeats too, but never changes
             else:
-                borne_out[index] = unreported.pop(name)
-        block.kinds[indexes] = Kind.SERIES
-        block.kinds[doubtful] = Kind.TEXT
+                borne_out[first + place] = unreported.pop(name)
+        block.kind_bytes[first:last], self._line_number = kinds, number
         self._forget_distant()
         return borne_out
 

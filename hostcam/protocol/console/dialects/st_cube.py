@@ -53,17 +53,19 @@ _KINDS = {"s": "int", "i": "int", "u": "uint"}
 class StCube(Dialect):
     title = "ST's X-CUBE-AI"
     cues = (
-        *("shape=(", "(fmt=", "zeropoint=", 'Results for "', "/float", "/bool"),
+        *("shape=(", "(fmt=", " @0x", "zeropoint=", "/float", "/bool"),
+        *('Results for "', "duration  ", "duration :", "duration:"),
         *(f"/{kind}{digit}" for kind in _KINDS for digit in range(10)),
     )
 
     def __init__(self) -> None:
         self._awaiting_scale: TensorSpec | None = None
+        self._is_given = False  # that tensor has been given out as it is
         self._awaiting_duration = False
         self._results = 0
 
     def is_listening(self) -> bool:
-        return bool(self._awaiting_scale) or self._awaiting_duration
+        return bool(self._awaiting_scale) and not self._is_given
 
     def read(self, t: float, line: str) -> Meaning | None:
         if ("] " in line and "/" in line) or "shape=(" in line:
@@ -82,6 +84,7 @@ class StCube(Dialect):
 
     def interrupt(self, t: float) -> Meaning:
         # It stays open, in case only a stray line has come between it and its scale.
+        self._is_given = True
         return [self._awaiting_scale] if self._awaiting_scale else ()
 
     def _buffer(self, t: float, line: str) -> Meaning | None:
@@ -99,7 +102,8 @@ class StCube(Dialect):
             return [unknown_type(t, f"{io}[{int(found['index'])}]", kind)]
         spec = _spec(io, dtype, found)
         if "format" in found.re.groupindex and not spec.is_float:
-            self._awaiting_scale = spec  # i8(7.0) is the whole story only if no scale follows
+            # i8(7.0) is the whole story only if no scale follows.
+            self._awaiting_scale, self._is_given = spec, False
             return ()
         return [spec]
 

@@ -40,9 +40,10 @@ class StN6(Dialect):
         self._name = ""
         self._size: tuple[int, int] | None = None  # bytes in all, and bits in an element
         self._awaiting_scale: TensorSpec | None = None
+        self._is_given = False  # that tensor has been given out as it is
 
     def is_listening(self) -> bool:
-        return bool(self._awaiting_scale)
+        return bool(self._awaiting_scale) and not self._is_given
 
     def read(self, t: float, line: str) -> Meaning | None:
         if " : " not in line:
@@ -66,6 +67,7 @@ class StN6(Dialect):
 
     def interrupt(self, t: float) -> Meaning:
         # It stays open, in case only a stray line has come between it and its scale.
+        self._is_given = True
         return [self._awaiting_scale] if self._awaiting_scale else ()
 
     def _tensor(self, t: float, io: Io, nbytes: int, bits: int, found: re.Match[str]) -> Meaning:
@@ -79,4 +81,5 @@ class StN6(Dialect):
         if spec.is_float:
             return [spec]
         self._awaiting_scale = spec.with_scale(None, None) if fixed else spec
+        self._is_given = False
         return ()
