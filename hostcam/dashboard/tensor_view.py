@@ -14,7 +14,7 @@ from hostcam.decoding.results import SMALL_TENSOR
 from hostcam.events import Pass
 from hostcam.render.tensor_numbers import sections
 from hostcam.tensors.pictures import picture_shape
-from hostcam.tensors.spec import Array, Tensor, TensorSpec, format_shape
+from hostcam.tensors.spec import Array, Tensor, TensorSpec, finite_range, format_shape
 
 _INFERNO = cv2.applyColorMap(np.arange(8, 256, 16, dtype=np.uint8), cv2.COLORMAP_INFERNO)
 _HEAT = [f"rgb({red},{green},{blue})" for blue, green, red in _INFERNO.reshape(-1, 3)]
@@ -22,6 +22,7 @@ _SHADES = " ░▒▓█"
 _LEAST_HEAT_ROWS, _LEAST_NUMBER_ROWS = 4, 8
 _LEAST_MAP_ROWS = 8  # a map is only as wide as its height allows
 _LONGEST_MAP = 3  # times its shorter side. A wide screen is 2.4, and tables of candidates are more
+_VALUES_AT_ONCE = 1 << 16  # so that a large tensor is never copied whole
 _BEST_ROWS_SHARE = 3  # they get a third of the rows, or what the ranges leave
 
 
@@ -38,16 +39,15 @@ def tensor_view(
             return [_title(tensor, area.width), *map(line, in_full)]
     if numbers_only:
         return [_title(tensor, area.width), *_numbers(tensor, area.width, area.height - 1)]
-    values = tensor.values
-    finite = values[np.isfinite(values)].astype(float)
+    values = tensor.shared_values
+    low, high, mean = finite_range(values)
     rows = [_title(tensor, area.width)]
-    if not finite.size:
+    if low is None or high is None:
         return [*rows, line(("Every value is NaN or infinite.", "yellow"))]
-    low, high = finite.min(), finite.max()
-    rows.append(line(f"min {low:.4g}  max {high:.4g}  mean {finite.mean():.4g}"))
+    rows.append(line(f"min {low:.4g}  max {high:.4g}  mean {mean:.4g}"))
     width, span = max(1, area.width), high - low or 1.0
-    rows.append(line((_histogram((finite - low) / span, width), "cyan")))
-    plane = _plane(np.nan_to_num(values, nan=low, posinf=high, neginf=low), tensor.spec)
+    rows.append(line((_histogram(values.ravel(), low, span, width), "cyan")))
+    plane = np.nan_to_num(_plane(values, tensor.spec), nan=low, posinf=high, neginf=low)
     has_channels = plane.size < values.size
     is_map = has_channels or picture_shape(tensor.spec) or _elongation(plane.shape) <= _LONGEST_MAP
     meaning = "highest channel" if has_channels else "heat map" if is_map else "stretched"
@@ -72,9 +72,13 @@ def _numbers(tensor: Tensor, width: int, height: int) -> list[Line]:
     return cut_to(list(map(line, first)), height - len(best)) + list(map(line, best))
 
 
-def _histogram(fractions: Array, width: int) -> str:
-    # On a linear scale, the background would be the only bar.
-    counts = np.log1p(np.bincount((fractions * (width - 1)).astype(int), minlength=width))
+def _histogram(values: Array, low: float, span: float, width: int) -> str:
+    counts = np.zeros(width)
+    for start in range(0, len(values), _VALUES_AT_ONCE):
+        some = values[start : start + _VALUES_AT_ONCE]
+        fractions = (some[np.isfinite(some)].astype(float) - low) / span
+        counts += np.bincount((fractions * (width - 1)).astype(int), minlength=width)
+    counts = np.log1p(counts)  # on a linear scale, the background would be the only bar
     bars = BARS[(counts / counts.max() * (len(BARS) - 1)).astype(int)]
     return "".join(np.where(counts > 0, bars, " ").tolist())
 
@@ -89,7 +93,7 @@ def _plane(values: Array, spec: TensorSpec) -> Array:
         kept = pairs[-1]
     else:
         kept = pairs[-2]
-    plane: Array = values.max(axis=tuple(set(range(values.ndim)) - set(kept)))
+    plane: Array = np.fmax.reduce(values, axis=tuple(set(range(values.ndim)) - set(kept)))
     return plane
 
 

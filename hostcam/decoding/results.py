@@ -70,6 +70,6 @@ def statistics(tensor: Tensor) -> events.TensorStatistics:
         # Dequantising is linear, so three numbers can stand for the whole tensor.
         three = np.array([raw.min(), raw.max(), raw.mean()], float)
         return events.TensorStatistics(spec.key, *spec.dequantize(three, np.float64).tolist())
-    values = tensor.values
+    values = tensor.shared_values
     every = tuple(values.ravel().tolist()) if raw.size <= SMALL_TENSOR else None
     return events.TensorStatistics(spec.key, *finite_range(values), every)

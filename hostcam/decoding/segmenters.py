@@ -23,6 +23,7 @@ from hostcam.predictions import Coverage, Detection, Namer, Prediction
 from hostcam.tensors.spec import Array, TensorSpec, sides
 
 _MOST_CLASSES = 256
+_BAND_BYTES = 1 << 19  # stays in the processor's cache
 _SMALLEST_SIDE, _WIDEST_ASPECT = 16, 4
 _FOMO_STRIDE = 8
 _FOMO_LARGEST_SIDE, _FOMO_MOST_CLASSES = 40, 16  # the side is that of the largest usual input
@@ -120,7 +121,9 @@ class Segmenter(Reading):
     def _class_map(self, outputs: Outputs) -> Array:
         cells = self.map.of(outputs)
         if self.map.channels > 1:
-            numbers = cells.raw.argmax(axis=2)
+            # In bands, since argmax copies an array that is read-only or channel-first.
+            bands = np.array_split(cells.raw, 1 + cells.raw.nbytes // _BAND_BYTES)
+            numbers = np.concatenate([band.argmax(axis=2) for band in bands])
         else:
             numbers = np.nan_to_num(np.rint(cells.real()[..., 0])).clip(0, _MOST_CLASSES - 1)
         class_map: Array = numbers.astype(np.uint8)

@@ -18,6 +18,7 @@ from hostcam.tensors.spec import Array, Tensor, format_shape
 
 _BEST_ROWS = 5
 _MOST_COLUMNS = 256  # that are listed
+_ROWS_AT_ONCE = 4096  # so that a large tensor is never copied whole
 _WIDTH = 80
 _NUMBER_WIDTH, _RANGE_WIDTH = 10, 21
 
@@ -51,7 +52,7 @@ def sections(tensor: Tensor, width: int) -> list[list[str]]:
 
 def _as_table(tensor: Tensor) -> Table:
     """Of a map, the columns are the channels. Of a matrix, they lie along the shorter axis."""
-    values = tensor.values
+    values = tensor.shared_values
     axes = [axis for axis, side in enumerate(values.shape) if side > 1]
     first, last = values.shape[axes[0]], values.shape[axes[-1]]
     is_first = first < last
@@ -66,11 +67,14 @@ def _as_table(tensor: Tensor) -> Table:
     sample = rows[spread_rows(len(rows))].T[:_MOST_COLUMNS]
     scores = np.flatnonzero(list(map(could_be_scores, sample)))
     scores = scores if len(scores) else np.arange(rows.shape[1])
-    candidates = np.nan_to_num(rows[:, scores], nan=-np.inf)
-    order = np.argsort(-candidates.max(axis=1), kind="stable")[:_BEST_ROWS].tolist()
-    return Table(
-        rows, axis, ranges, [(row, int(scores[candidates[row].argmax()])) for row in order]
-    )
+    peaks = np.empty(len(rows), rows.dtype)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = slice(start, start + _ROWS_AT_ONCE)
+        peaks[some] = np.fmax.reduce(rows[some, scores], axis=1, initial=-np.inf)
+    best = []
+    for row in np.argsort(-peaks, kind="stable")[:_BEST_ROWS].tolist():
+        best.append((row, int(scores[np.nan_to_num(rows[row, scores], nan=-np.inf).argmax()])))
+    return Table(rows, axis, ranges, best)
 
 
 def _in_full(values: Array, width: int) -> list[str]:

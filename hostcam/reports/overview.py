@@ -120,7 +120,7 @@ class Overview:
                     self._done_at = t + _LINGER_S
             case events.Pass(t, outputs=(output, *_), npu_error=False) if not self._has_pass:
                 self._has_pass, self.family, self._done_at = True, event.family, t + _LINGER_S
-                first_row = output.raw.reshape(1, -1)[:, :SKETCH_WIDTH]
+                first_row = output.raw.reshape(1, -1)[:, :SKETCH_WIDTH].copy()
                 self.first = events.Values(t, first_row, output.spec)
             case events.Result(t) | events.Statistics(t) | events.Series(t) if self.outcome is None:
                 self.outcome, self._done_at = event, min(self._done_at, t + _SETTLE_S)

@@ -164,6 +164,11 @@ class Tensor:
         """The real values as float32; the raw ones where the scale is unusable."""
         return self.spec.dequantize(self.raw)
 
+    @property
+    def shared_values(self) -> Array:
+        """The same, but not to be changed: plain floats are not copied."""
+        return self.raw if self.spec.dtype == "float32" and self.spec.scale is None else self.values
+
 
 def usable_scale(scale: Scale) -> bool:
     scales = scale if isinstance(scale, tuple) else (scale,)
@@ -186,7 +191,8 @@ def format_shapes(specs: Sequence[TensorSpec], most: int = 8) -> str:
 
 def finite_range(values: Array) -> tuple[float | None, float | None, float | None]:
     """The lowest, the highest and the mean of the values that are finite, if there are any."""
-    finite = values[np.isfinite(values)]
+    are_finite = np.isfinite(values)
+    finite = values if are_finite.all() else values[are_finite]
     if not finite.size:
         return None, None, None
     return float(finite.min()), float(finite.max()), float(finite.mean(dtype=float))

@@ -88,6 +88,18 @@ def trickle() -> Iterator[str]:
     yield beside_picocom("Text and values at 92 kB/s, in 1 ms pieces", "1", data, rate=92_000)
 
 
+def large_passes() -> Iterator[str]:
+    data = inputs.segmentation_passes(5)
+    with Board() as board, monitor() as program:
+        program.type(b"t")
+        for position in paced(range(0, len(data), 100_000), 200):
+            board.send(data[position : position + 100_000])
+        board.send(b"finished\r\n")
+        program.expect(b"finished")
+        work = "Passes of 513x513x21 floats at 20 MB/s, under `t`"
+        yield row(work, program.peak_megabytes(), "MB at most", "")
+
+
 def start() -> Iterator[str]:
     def delay(*command: object) -> float:
         with Board() as board:
@@ -151,4 +163,4 @@ def kill() -> Iterator[str]:
     yield row("Missing after kill -9, worst of 15", max(losses), "s", "under 0.25")
 
 
-ROWS = flood, trickle, start, idle, reopen, kill
+ROWS = flood, trickle, large_passes, start, idle, reopen, kill

@@ -10,6 +10,7 @@ import termios
 import threading
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from tests.support.command import wait_for
 
@@ -71,6 +72,13 @@ class Program:
     def cpu_at_exit(self) -> float:
         usage = os.wait4(self.process.pid, 0)[2]
         return usage.ru_utime + usage.ru_stime
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+
+    def type(self, keys: bytes) -> None:
+        os.write(self._fd, keys)
 
     def expect(self, text: bytes) -> None:
         wait_for(lambda: text in self.tail, timeout=120)

@@ -30,11 +30,39 @@ def has_checksum(line: str) -> bool:
     return bool(_CHECKSUM.fullmatch(line[-_CHECKSUM_LENGTH:]))
 
 
+class _Pieces:
+    """One tensor's bytes. Each piece joins the rest as soon as it can, so none is held twice."""
+
+    def __init__(self, size: int) -> None:
+        self._joined = np.empty(size, np.uint8).data  # which takes memory only as it is filled
+        self._filled = 0
+        self._ends: dict[int, int] = {}  # of the pieces in that, by their offsets
+        self._loose: dict[int, bytes] = {}  # that have come before their turn, or fit nowhere
+
+    def add(self, offset: int, data: bytes) -> bool:
+        """False if another piece has come for the same place."""
+        if offset in self._ends:
+            return self._joined[offset : self._ends[offset]] == data
+        is_alone = self._loose.setdefault(offset, data) == data
+        while (start := self._filled) in self._loose:
+            end = start + len(self._loose[start])
+            if end > len(self._joined):
+                break
+            self._joined[start:end] = self._loose.pop(start)
+            self._filled = self._ends[start] = end
+        return is_alone
+
+    def whole(self) -> memoryview | None:
+        """None if the pieces leave a gap, overlap or run past the end."""
+        is_whole = self._filled == len(self._joined) and not self._loose
+        return self._joined.toreadonly() if is_whole else None
+
+
 @dataclass
 class _Gathering:
     number: int
     counts: bool  # false for the pass that was under way when the host attached
-    pieces: dict[TensorSpec, dict[int, bytes]] = field(default_factory=dict)
+    pieces: dict[TensorSpec, _Pieces] = field(default_factory=dict)
     size: int = 0
     spoiled: bool = False
 
@@ -120,9 +148,11 @@ class PassAssembler:
         except ValueError:
             gathering.spoiled = True
             return
-        kept = gathering.pieces.setdefault(spec, {}).setdefault(offset, data)
+        if (pieces := gathering.pieces.get(spec)) is None:
+            pieces = gathering.pieces[spec] = _Pieces(spec.nbytes)
+        agrees = pieces.add(offset, data)
         gathering.size += len(data) + _PIECE_OVERHEAD_BYTES
-        gathering.spoiled = kept != data or gathering.size > limits.PASS_BYTES
+        gathering.spoiled = not agrees or gathering.size > limits.PASS_BYTES
 
     def _end(self, t: float, number: int, body: str) -> Iterator[Event]:
         yield from self._current(t, number)
@@ -169,19 +199,9 @@ class PassAssembler:
         tensors = []
         for spec in described:
             if spec.io == "out" or spec in gathering.pieces:
-                data = _joined(gathering.pieces.get(spec, {}))
-                if len(data) != spec.nbytes or not spec.fits:
+                data = gathering.pieces[spec].whole() if spec in gathering.pieces else None
+                if data is None or not spec.fits:
                     return []
                 raw = np.frombuffer(data, spec.storage).reshape(spec.memory_shape)
                 tensors.append(Tensor(spec, raw))
         return tensors
-
-
-def _joined(pieces: dict[int, bytes]) -> bytes:
-    """The pieces in order, or nothing if they leave a gap or overlap."""
-    position = 0
-    for offset in sorted(pieces):
-        if offset != position:
-            return b""
-        position += len(pieces[offset])
-    return b"".join(pieces[offset] for offset in sorted(pieces))
