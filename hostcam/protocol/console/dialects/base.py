@@ -9,6 +9,7 @@ from hostcam.tensors.spec import TensorSpec
 Meaning = Sequence[Event | TensorSpec]
 
 MOST_ROWS = 10_000  # a result that nothing ends is reported at this size
+CACHED = 64  # descriptions, which a program may print again before every run
 
 
 class Dialect(ABC):

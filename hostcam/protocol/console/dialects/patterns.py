@@ -9,8 +9,6 @@ INTEGER = r"-?\d{1,9}"
 DECIMAL = r"-?\d{1,40}(?:\.\d{1,40})?(?:[eE][-+]?\d{1,2})?"
 DIMS = rf"{COUNT}(?:[, ]{{1,4}}{COUNT}){{0,31}}"
 
-REMEMBERED = 64  # descriptions, which a program may print again before every run
-
 
 def shape_of(dims: str) -> Shape:
     return tuple(map(int, re.findall(r"\d+", dims)))

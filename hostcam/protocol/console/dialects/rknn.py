@@ -13,15 +13,8 @@ from functools import lru_cache
 
 from hostcam.events import Result
 from hostcam.predictions import Detection, Prediction, Score, best_first
-from hostcam.protocol.console.dialects.base import MOST_ROWS, Dialect, Meaning, unknown_type
-from hostcam.protocol.console.dialects.patterns import (
-    COUNT,
-    DECIMAL,
-    DIMS,
-    INTEGER,
-    REMEMBERED,
-    shape_of,
-)
+from hostcam.protocol.console.dialects.base import CACHED, MOST_ROWS, Dialect, Meaning, unknown_type
+from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, DIMS, INTEGER, shape_of
 from hostcam.tensors.spec import STORAGE, Io, Shape, TensorSpec
 
 _ATTRIBUTES = re.compile(
@@ -32,7 +25,7 @@ _ATTRIBUTES = re.compile(
     rf"qnt_type=(?P<quantisation>\w{{1,16}}),? (?:fl=(?P<fl>-?\d{{1,3}}),? )?"
     rf"zp=(?P<zp>{INTEGER}),? scale=(?P<scale>{DECIMAL})$"
 )
-_attributes = lru_cache(REMEMBERED)(_ATTRIBUTES.search)
+_attributes = lru_cache(CACHED)(_ATTRIBUTES.search)
 _HEADING = re.compile(r"\b(in|out)put tensors(?: \(\w+\))?:$")
 _COUNTS = "model input num:"
 _BOX = re.compile(rf" *+(.{{1,80}}) @ \(({INTEGER}(?: {INTEGER}){{3}})\) ({DECIMAL})$")
@@ -108,7 +101,7 @@ class Rknn(Dialect):
         return [_spec(self._io, dtype, found)]
 
 
-@lru_cache(REMEMBERED)
+@lru_cache(CACHED)
 def _spec(io: Io, dtype: str, found: re.Match[str]) -> TensorSpec:
     shape, memory = _shapes(found)
     layout = _LAYOUTS.get(found["layout"], found["layout"])

@@ -13,15 +13,8 @@ from functools import lru_cache
 
 from hostcam.events import Log, Result
 from hostcam.predictions import Prediction
-from hostcam.protocol.console.dialects.base import Dialect, Meaning, unknown_type
-from hostcam.protocol.console.dialects.patterns import (
-    COUNT,
-    DECIMAL,
-    DIMS,
-    INTEGER,
-    REMEMBERED,
-    shape_of,
-)
+from hostcam.protocol.console.dialects.base import CACHED, Dialect, Meaning, unknown_type
+from hostcam.protocol.console.dialects.patterns import COUNT, DECIMAL, DIMS, INTEGER, shape_of
 from hostcam.tensors.spec import STORAGE, Io, TensorSpec
 
 _START = rf"\s*+(?P<io>[IOio])\[(?P<index>{COUNT})\] ++"
@@ -108,12 +101,12 @@ class StCube(Dialect):
         return [spec]
 
 
-@lru_cache(REMEMBERED)
+@lru_cache(CACHED)
 def _layout(line: str) -> re.Match[str] | None:
     return next(filter(None, (layout.match(line) for layout in _LAYOUTS)), None)
 
 
-@lru_cache(REMEMBERED)
+@lru_cache(CACHED)
 def _spec(io: Io, dtype: str, found: re.Match[str]) -> TensorSpec:
     fields = found.groupdict()
     index, name, nbytes = int(fields["index"]), fields.get("name") or "", int(fields["bytes"])
