@@ -60,7 +60,8 @@ class State:
         for event in batch:
             if isinstance(event, Lines):
                 self._console.add(event)
-                self._rates["value_lines"].add(event.last_t, event.count(Kind.VALUES))
+                if count := event.count(Kind.VALUES):
+                    self._rates["value_lines"].add(event.time_of_last(Kind.VALUES), count)
                 numbers.append(event)
             elif isinstance(event, events.Values | events.Series):
                 numbers.append(event)

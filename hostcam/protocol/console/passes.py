@@ -64,6 +64,7 @@ class _Gathering:
     counts: bool  # false for the pass that was under way when the host attached
     pieces: dict[TensorSpec, _Pieces] = field(default_factory=dict)
     size: int = 0
+    reserved: int = 0  # for the tensors of which any piece has come
     spoiled: bool = False
 
 
@@ -149,6 +150,10 @@ class PassAssembler:
             gathering.spoiled = True
             return
         if (pieces := gathering.pieces.get(spec)) is None:
+            gathering.reserved += spec.nbytes
+            if gathering.reserved > limits.PASS_BYTES:
+                gathering.spoiled = True
+                return
             pieces = gathering.pieces[spec] = _Pieces(spec.nbytes)
         agrees = pieces.add(offset, data)
         gathering.size += len(data) + _PIECE_OVERHEAD_BYTES

@@ -15,7 +15,7 @@ from hostcam.protocol.console.value_lines import stretches
 from hostcam.tensors.spec import Array, TensorSpec
 
 _Item = TypeVar("_Item")
-_FEW_LINES = 8
+_FEW_LINES = 8  # as many events cost about as much as the NumPy calls for a whole block
 _NO_LINES = np.empty(0, np.intp)
 
 
@@ -54,6 +54,10 @@ class Lines:
     @property
     def last_t(self) -> float:
         return float(self.block.times.item(self.last - 1))
+
+    def time_of_last(self, kind: Kind) -> float:
+        index = self.block.kind_bytes.rindex(kind, self.first, self.last)
+        return float(self.block.times.item(index))
 
     def count(self, kind: Kind) -> int:
         return self.block.kind_bytes.count(kind, self.first, self.last)
