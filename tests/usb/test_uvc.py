@@ -7,6 +7,7 @@ from .recording import recorded_console, recorded_jpegs
 from .simulator.board import Layout
 from .simulator.camera import Format
 from .simulator.console import LINE_SECONDS, Sketch
+from .waiting import wait_until
 
 BOOTLOADER_BAUD = 1200
 REFLASHED = Sketch(name="second_out_0", scale=0.25, zero_point=-3, raw=(1, 2, 3, 4))
@@ -102,8 +103,9 @@ def test_small_frames_survive_damage_and_a_stall_and_nothing_is_sent(plug, start
     assert (board.camera.format, board.camera.size) == (Format.MJPEG, (320, 240))
 
     board.sensor.frames_to_corrupt = 3
+    # Frames that waited while the monitor started come all at once, so their number tells no time.
+    wait_until(lambda: board.sensor.frames_to_corrupt == 0, "the damaged frames")
     monitor.expect(*[small_frame] * 20)
-    assert board.sensor.frames_to_corrupt == 0
 
     board.sensor.stalled = True
     let_run(monitor, board, seconds=5)
