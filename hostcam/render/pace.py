@@ -9,6 +9,7 @@ from hostcam.render.text import byte_size, short_time
 
 Limit = Literal["link", "npu", "sketch"]
 
+LEAST_SENDING_S = 2 * GATHER_S  # a shorter time could be the error of its two ends alone
 _FEWEST_PASSES = 2  # one alone may have waited for the host to attach
 
 _ADVICE: dict[Limit, str] = {
@@ -56,7 +57,7 @@ class Pace:
         if not self.is_known:
             return None
         half, doubt = self.seconds / 2, self.passes * GATHER_S
-        if self.sending_s > max(half, 2 * doubt, self.npu_s or 0):
+        if self.sending_s > max(half, self.passes * LEAST_SENDING_S, self.npu_s or 0):
             return "link"
         if self.npu_s is not None and self.npu_s > half:
             return "npu"
@@ -76,7 +77,7 @@ class Pace:
 
     def sending_text(self) -> str:
         sending_s = self.sending_s / self.passes
-        is_resolved = sending_s >= 2 * GATHER_S
+        is_resolved = sending_s >= LEAST_SENDING_S
         return short_time(sending_s) if is_resolved else f"under {short_time(3 * GATHER_S)}"
 
     def text(self) -> str:

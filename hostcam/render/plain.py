@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from hostcam import events
-from hostcam.packets import GATHER_S
 from hostcam.predictions import Detection, Prediction
 from hostcam.protocol.console.plain_lines import Lines
 from hostcam.render.numbers import format_rows
+from hostcam.render.pace import LEAST_SENDING_S
 from hostcam.render.text import byte_size, clock_time, counted, printable, short_time
 from hostcam.tensors.spec import TensorSpec, finite_range, format_shape
 
@@ -189,7 +189,7 @@ def _describe(event: events.Event) -> tuple[str, str]:
             return "link", f"{source} {state}: {name}" + (f" ({reason})" if reason else "")
         case events.Pass(_, number, outputs, _, _, npu_ms):
             time = "" if npu_ms is None else f", NPU {npu_ms:g} ms"
-            if event.sending_s >= 2 * GATHER_S:
+            if event.sending_s >= LEAST_SENDING_S:
                 time += f", sent in {short_time(event.sending_s)}"
             return "pass", f"{number}: {counted(len(outputs), 'output')}{time}"
         case events.DamagedPass(_, number):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hostcam.events import Series
 from hostcam.protocol.console import plotter
 from hostcam.protocol.console.cues import Cues
 from hostcam.protocol.console.lines import decoded, split_tag
@@ -94,6 +95,9 @@ class Block:
     def lines(self, indexes: Array) -> list[str]:
         joined = b"\n".join(self._cut_out(self._text, indexes))
         return list(map(str.rstrip, joined.decode(errors="replace").split("\n")))
+
+    def series(self, index: int) -> Series:
+        return Series(self.times.item(index), plotter.points(self.line(index)))
 
     def holding(self, cues: Cues) -> list[int]:
         """The lines in which a cue occurs. One that starts with LF stands at a line's start."""

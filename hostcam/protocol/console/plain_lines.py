@@ -93,8 +93,7 @@ class Lines:
         kind, t = self.block.kind_bytes[index], self.block.times.item(index)
         if kind == Kind.VALUES:
             return Values(t, as_elements(self.block.values.row(index), self.spec), self.spec)
-        line = self.block.line(index)
-        return Series(t, points(line)) if kind == Kind.SERIES else Log(t, line)
+        return self.block.series(index) if kind == Kind.SERIES else Log(t, self.block.line(index))
 
     def first_of_each_kind(self) -> list[Event]:
         kinds = Kind.TEXT, Kind.VALUES, Kind.SERIES

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 import numpy as np
 
 from hostcam.protocol.console.block import Block, Kind
+from hostcam.protocol.console.value_lines import stretches
 from hostcam.tensors.spec import STORAGE, Array, TensorSpec
 
 SKETCH_WIDTH = 4  # how many bytes the inspection sketch prints
@@ -95,7 +96,7 @@ def _runs(block: Block, dtype: str) -> tuple[list[int], list[int]]:
         lowest, highest = values.extremes(lines)
         good &= (highest <= 127) | ((lowest >= 0) & (dtype == "uint8"))
     forms = 2 * widths * good + spaced
-    firsts = np.concatenate(([0], (forms[1:] != forms[:-1]).nonzero()[0] + 1))
+    firsts = [first for first, _ in stretches(forms)]
     return [*lines[firsts].tolist(), len(block)], forms[firsts].tolist()
 
 

@@ -6,7 +6,6 @@ such a line counts only once it has come again shortly after, with another value
 
 from hostcam.events import Series
 from hostcam.protocol.console.block import Block, Kind
-from hostcam.protocol.console.plotter import points
 
 _NEARBY_LINES = 12  # a loop that prints each of eight series on its own line, and a little text
 
@@ -34,14 +33,14 @@ class SeriesFilter:
                 number += 1
             if kinds[place] != doubtful:
                 continue
-            name = name or next(iter(_read(block, first + place).series))
+            name = name or next(iter(block.series(first + place).series))
             is_near = name in seen_at and number - seen_at[name] <= _NEARBY_LINES
             seen_at[name], kinds[place] = number, series
             if not is_near:
-                unreported[name], kinds[place] = _read(block, first + place), text
+                unreported[name], kinds[place] = block.series(first + place), text
             elif name not in unreported:
                 continue
-            elif unreported[name].series == _read(block, first + place).series:
+            elif unreported[name].series == block.series(first + place).series:
                 kinds[place] = text  # text repeats too, but never changes
             else:
                 borne_out[first + place] = unreported.pop(name)
@@ -54,7 +53,3 @@ class SeriesFilter:
             if self._line_number - number > _NEARBY_LINES:
                 del self._seen_at[name]
                 self._unreported.pop(name, None)
-
-
-def _read(block: Block, index: int) -> Series:
-    return Series(block.times.item(index), points(block.line(index)))

@@ -34,7 +34,7 @@ class ValueLines(NamedTuple):
         """The lowest and the highest number of each line."""
         starts = self.firsts[lines]
         bounds = np.column_stack([starts, starts + self.widths[lines]]).ravel()
-        numbers, bounds = self.numbers[starts[0] : bounds[-1]], bounds[:-1] - starts[0]
+        numbers, bounds = self.numbers[: bounds[-1]], bounds[:-1]
         return np.minimum.reduceat(numbers, bounds)[::2], np.maximum.reduceat(numbers, bounds)[::2]
 
 
